@@ -1,0 +1,1 @@
+"""The command line and the Kafka services: thin loops around the `upwell` library."""

@@ -1,0 +1,53 @@
+"""The `upwell` command."""
+
+import importlib
+import os
+import sys
+
+import click
+
+from upwell.errors import UpwellError
+
+COMMANDS = ["detect", "relate", "calibrate", "convert", "serve", "tail"]
+
+
+class Commands(click.Group):
+    """Imports only the command that is asked for."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return COMMANDS
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return getattr(importlib.import_module(f"{__package__}.{name}"), name) if name in COMMANDS else None
+
+
+@click.group(cls=Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(package_name="upwell")
+def upwell() -> None:
+    """Find what is suddenly being talked about in a stream of short posts.
+
+    Try `upwell detect --source demo`. Every flag is also a variable: --window is UPWELL_WINDOW.
+    """
+
+
+def main() -> None:
+    # Upwell's own threads use the cores; idle BLAS threads would only slow the start.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        sys.exit(upwell(prog_name="upwell", standalone_mode=False))
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        sys.exit(error.exit_code)
+    except click.ClickException as error:
+        _fail(error.format_message(), error.exit_code)
+    except (UpwellError, OSError) as error:
+        _fail(str(error), 1)
+    except click.Abort:
+        sys.exit(130)
+
+
+def _fail(message: str, status: int) -> None:
+    from upwell.display import printable
+
+    click.echo(f"upwell: {printable(message)}", err=True)
+    sys.exit(status)

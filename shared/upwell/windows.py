@@ -1,0 +1,41 @@
+"""Tumbling event-time windows. A window is known by its number: its start in Unix seconds over its size."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+DAY = 86_400
+UNITS = {"d": DAY, "h": 3600, "m": 60, "s": 1}
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+
+def parse_window(text: str) -> int:
+    """Seconds in a window size.
+
+    >>> parse_window("5m")
+    300
+    """
+    match = re.fullmatch(r"(\d{1,6}) *([dhms])", text.strip().lower())
+    if not match:
+        raise ValueError(f"{text!r} is not a size such as 30s, 5m, 1h or 1d")
+    seconds = int(match[1]) * UNITS[match[2]]
+    if not seconds or DAY % seconds:
+        raise ValueError(f"{text!r} does not divide a day evenly; try 30s, 5m, 1h or 1d")
+    return seconds
+
+
+def format_window(seconds: int) -> str:
+    """The shortest way to write a window size.
+
+    >>> format_window(7200)
+    '2h'
+    """
+    return next(f"{seconds // size}{unit}" for unit, size in UNITS.items() if seconds % size == 0)
+
+
+def iso(seconds: int) -> str:
+    """Unix seconds as ISO 8601 in UTC.
+
+    >>> iso(60)
+    '1970-01-01T00:01:00Z'
+    """
+    return (EPOCH + timedelta(seconds=seconds)).isoformat().replace("+00:00", "Z")
