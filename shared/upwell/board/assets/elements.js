@@ -1,0 +1,29 @@
+// Builds the page from nodes. Strings only ever become text.
+
+const byId = (id) => document.getElementById(id);
+
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children.filter(Boolean));
+  return node;
+}
+
+const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/u;
+
+// By most letters, not by the first: Arabic posts often open with "RT" or a Latin name.
+function direction(text) {
+  const letters = text.replace(/https?:\S+|@\S+/g, "").match(/\p{L}/gu) ?? [];
+  return letters.filter((letter) => RIGHT_TO_LEFT.test(letter)).length * 2 > letters.length ? "rtl" : "ltr";
+}
+
+// What an author wrote. `dir` also keeps its direction marks from reordering the text around it.
+function written(tag, text, properties = {}) {
+  const node = element(tag, { dir: direction(text), ...properties }, text);
+  node.classList.add("written");
+  return node;
+}
+
+function link(url, text) {
+  if (!/^https?:\/\//i.test(url ?? "")) return element("bdi", { dir: "ltr" }, text);
+  return element("a", { href: url, target: "_blank", rel: "noopener noreferrer", dir: "ltr" }, text);
+}

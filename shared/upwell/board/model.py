@@ -1,0 +1,66 @@
+"""What a live board remembers."""
+
+import threading
+from collections import OrderedDict
+from collections.abc import Iterable
+from itertools import takewhile
+
+from upwell.board.outline import Outline, abridged, start_of
+from upwell.board.pairs import NewestPairs
+from upwell.messages import Window
+from upwell.relations.messages import Relation
+
+
+class Board:
+    """The newest `keep` windows and the newest day's pairs. One thread may feed it while others read."""
+
+    def __init__(self, keep: int) -> None:
+        self._keep = keep
+        self._lock = threading.Lock()
+        self._windows: OrderedDict[int, Window] = OrderedDict()
+        self._pairs = NewestPairs()
+        self._outline: Outline | None = None
+
+    def add_window(self, window: Window) -> None:
+        """Windows come in order, so one that is not newer than the last is a repeat."""
+        start = start_of(window)
+        with self._lock:
+            if self._windows and start <= next(reversed(self._windows)):
+                return
+            self._windows[start] = abridged(window)
+            if len(self._windows) > self._keep:
+                self._windows.popitem(last=False)
+            self._outline = None
+
+    def add_relations(self, relations: Iterable[Relation]) -> None:
+        with self._lock:
+            self._pairs.add(relations)
+
+    def window(self, start: int) -> Window | None:
+        with self._lock:
+            return self._windows.get(start)
+
+    def newest_start(self) -> int | None:
+        with self._lock:
+            return next(reversed(self._windows), None)
+
+    def windows_after(self, start: int) -> list[Window]:
+        with self._lock:
+            newest_first = takewhile(lambda entry: entry[0] > start, reversed(self._windows.items()))
+            return [window for _, window in newest_first][::-1]
+
+    def outline(self) -> Outline:
+        with self._lock:
+            if self._outline is None:
+                self._outline = Outline()
+                for window in self._windows.values():
+                    self._outline.add(window)
+            return self._outline
+
+    def relations(self) -> list[Relation]:
+        with self._lock:
+            return self._pairs.listed()
+
+    def relations_held(self) -> dict[str, str | int]:
+        with self._lock:
+            return {"day": self._pairs.day, "pairs": len(self._pairs)}
