@@ -1,29 +1,12 @@
-"""Reads posts from files and from JSON records."""
+"""Reads posts from the files and JSON records that platforms and their tools write.
 
-from collections.abc import Iterator, Sequence
+`formats` picks a reader by a file's first bytes. The reader gives `rows` of strings, in the layout that `choosing`
+finds for its names; `checking` makes posts of them, and `ordering` sorts those.
+"""
 
-import polars as pl
-from xopen import xopen
+from upwell.reading.files import read_files, read_json_records, read_keyed
+from upwell.reading.ordering import read_in_order
+from upwell.reading.tables import read_columns
+from upwell.reading.writing import as_json_lines
 
-from upwell.posts import SCHEMA, Batch
-from upwell.settings.reading import Reading
-
-
-def read_json_records(records: Sequence[bytes], reading: Reading, source: str) -> Batch:
-    if not records:
-        return Batch()
-    posts = pl.read_ndjson(b"\n".join(records), schema=dict.fromkeys(SCHEMA, pl.String))
-    return Batch(posts.with_columns(pl.col("created_at").str.to_datetime("%+", time_unit="us", time_zone="UTC")))
-
-
-def read_files(paths: Sequence[str], reading: Reading) -> Iterator[Batch]:
-    for path in paths:
-        with xopen(path, "rb", threads=0) as file:
-            while lines := file.readlines(1 << 22):
-                yield read_json_records([line.strip() for line in lines], reading, path)
-
-
-def read_in_order(paths: Sequence[str], reading: Reading) -> Iterator[Batch]:
-    posts = pl.concat(batch.posts for batch in read_files(paths, reading)).sort("created_at", "id", "text", "author")
-    posts = posts.filter(pl.col("id").is_null() | pl.col("id").is_first_distinct())
-    return map(Batch, posts.iter_slices(32_000))
+__all__ = ["as_json_lines", "read_columns", "read_files", "read_in_order", "read_json_records", "read_keyed"]

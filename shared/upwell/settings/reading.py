@@ -30,4 +30,6 @@ class Reading:
     author_field: str | None = setting(None, "Column or JSON path that holds the author.", metavar="NAME")
     timezone: str = setting("UTC", "Zone of times that name none, such as Europe/London.", zone_name, metavar="ZONE")
     encoding: str = setting("utf-8", "Text encoding of the files.", encoding_name, metavar="NAME")
-    date_order: str | None = setting(None, "Day first or month first, in dates like 01/02/2024.", choices=("dmy", "mdy"))
+    date_order: str | None = setting(
+        None, "Day first or month first, in dates like 01/02/2024.", choices=("dmy", "mdy")
+    )

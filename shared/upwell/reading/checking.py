@@ -1,0 +1,85 @@
+"""Turns rows into posts, and sets aside those that cannot be one."""
+
+from collections.abc import Iterable, Iterator
+
+import polars as pl
+
+from upwell.errors import UpwellError
+from upwell.posts import SCHEMA, Batch
+from upwell.reading.layouts import first_of
+from upwell.reading.limits import FIELD_CHARACTERS, TEXT_CHARACTERS
+from upwell.reading.rows import Rows
+from upwell.reading.times import Times
+
+# `key` is set where it is not `id` that tells a repeat.
+KEYED = pl.Schema({**SCHEMA, "key": pl.String()})
+
+_LOOK_AHEAD = 500_000  # Rows held back while waiting for a date that shows whether days or months come first.
+_OPTIONAL = ("id", "author", "lang", "url", "key")
+
+
+def with_times(stream: Iterable[Rows], times: Times, column: str) -> Iterator[tuple[Rows, pl.Series]]:
+    """Each stretch of a file with its times, once the file has shown its order of day and month."""
+    held: list[Rows] = []
+    doubt = ""
+    for rows in stream:
+        parsed = times_of(rows, times, column)
+        if times.undecided and not held:
+            unread = rows.frame.filter(parsed.is_null(), pl.col(column).str.contains(r"^\s*\d\d?\D"))
+            unread = unread if len(unread) else rows.frame
+            doubt = f"{rows.source}, line {unread['line'][0]}: {times.explain(unread[column][0])}"
+        if times.order is None and doubt:
+            held.append(rows)
+            if sum(len(rows.frame) for rows in held) > _LOOK_AHEAD:
+                break
+            continue
+        yield from ((rows, times_of(rows, times, column)) for rows in held)
+        held.clear()
+        yield rows, parsed
+    if held:
+        raise UpwellError(doubt)
+
+
+def times_of(rows: Rows, times: Times, column: str) -> pl.Series:
+    return times.parse(rows.frame.get_column(column, default=pl.Series(dtype=pl.String)))
+
+
+def check(rows: Rows, created_at: pl.Series, times: Times) -> Batch:
+    """The sound posts among `rows`, in `KEYED` and with their `line`."""
+    if rows.frame.is_empty():
+        return Batch(pl.DataFrame(schema={**KEYED, "line": pl.Int64}), rows.rejected, rows.dropped)
+    text = pl.col("text")
+    too_long = pl.any_horizontal(
+        text.str.len_bytes() > TEXT_CHARACTERS, *(pl.col(name).str.len_bytes() > FIELD_CHARACTERS for name in _OPTIONAL)
+    )
+    frame = rows.frame.with_columns(created_at=created_at)
+    doubtful = frame.select(
+        (too_long | pl.col("created_at").is_null() | ~text.str.contains(r"\S")).fill_null(text.is_null())
+    ).to_series()
+    if doubtful.any():
+        frame = _without_faults(rows, frame, doubtful, times)
+    posts = frame.with_columns(first_of(name).alias(name) for name in _OPTIONAL).select(*KEYED, "line")
+    return Batch(posts, sorted(rows.rejected, key=lambda rejected: rejected.line or 0), rows.dropped)
+
+
+def _without_faults(rows: Rows, frame: pl.DataFrame, doubtful: pl.Series, times: Times) -> pl.DataFrame:
+    faulty = []
+    for at, row in zip(doubtful.arg_true(), frame.filter(doubtful).iter_rows(named=True), strict=True):
+        line, text = row["line"], row["text"]
+        if text is None:
+            rows.reject(line, "the text is missing or is not a string", rows.original(line))
+        elif row["created_at"] is None:
+            rows.reject(line, times.explain(row["time"]), rows.original(line) or text)
+        elif len(text) > TEXT_CHARACTERS:
+            rows.reject(
+                line, f"the text is over {TEXT_CHARACTERS:,} characters", rows.original(line) or text, "too large"
+            )
+        elif names := [name for name in _OPTIONAL if len(row[name] or "") > FIELD_CHARACTERS]:
+            detail = f"the {names[0]} is over {FIELD_CHARACTERS:,} characters"
+            rows.reject(line, detail, rows.original(line) or text, "too large")
+        elif not text.strip():
+            rows.dropped["no text"] += 1
+        else:
+            continue
+        faulty.append(at)
+    return frame.filter(~pl.int_range(pl.len()).is_in(faulty))

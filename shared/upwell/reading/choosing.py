@@ -1,0 +1,121 @@
+"""Decides from a record's names which of them hold a post: by platform, by the usual names, or by flags."""
+
+from collections.abc import Collection
+from functools import lru_cache
+
+import polars as pl
+
+from upwell.reading.layouts import Ambiguous, Fields, Layout, NoLayout, bind, columns_used, first_of, locate, plain
+from upwell.reading.platforms import PLATFORMS, Platform, whole_id
+from upwell.settings.reading import Reading
+
+FIELDS = ("id", "time", "text", "author", "lang", "url", "key")
+
+# A name in an earlier group wins. Two names from one group are ambiguous.
+TEXT_NAMES = (
+    "full_text",
+    "text",
+    "tweet tweet_text tweet_content post_text content body message comment comment_text caption",
+    "post tweets status_text selftext title headline",
+)
+TIME_NAMES = (
+    "created_at",
+    "date time datetime timestamp created created_utc created_time created_date date_created creation_date ts "
+    "posted posted_at published published_at publish_date tweet_created tweet_created_at tweet_time tweet_date "
+    "post_date post_time sent_at @timestamp timestamp_ms",
+    "day",
+)
+# These name the same thing, so the first with a value serves.
+ID_NAMES = "tweet_id status_id id_str id comment_id message_id"
+AUTHOR_NAMES = (
+    "author.username author.handle author.screen_name user.screen_name user.username user.handle author screen_name "
+    "user_screen_name username handle from_user author_username author_handle user author_name sender from "
+    "author_id user_id author.id user.id author.name user.name"
+)
+LANG_NAMES = "lang language tweet_language"
+URL_NAMES = "status_url tweet_url post_url permalink url link"
+CHAT_NAMES = "chat_id channel_id peer_id chat channel"  # Chats number their messages apart.
+
+
+@lru_cache(4096)
+def _choose(names: frozenset[str], reading: Reading) -> Layout:
+    flags = {"text": reading.text_field, "time": reading.time_field, "author": reading.author_field}
+    for field in ("text", "time"):
+        if (name := flags[field]) and not locate(name, names):
+            raise NoLayout(f"--{field}-field {name} is not among {_listed(names)}")
+    given = {field: name for field, name in flags.items() if name}
+    plain_names = set(map(plain, names))
+    platform = next((platform for platform in PLATFORMS if platform.wrote(plain_names)), None)
+    if platform is None:
+        return bind(_complete(_usual_fields(names, given), given), names)
+    # Optional keys give one platform many sets of names. Those that it does not read must not split its records.
+    used = columns_used(_complete(platform.fields(), given))
+    found = frozenset(path[0] for column in used if (path := locate(column, names)))
+    return _platform_layout(platform, found, tuple(given.items()))
+
+
+def post_layout(names: Collection[str], reading: Reading) -> Layout:
+    return _choose(frozenset(names), reading)
+
+
+@lru_cache(1024)
+def _platform_layout(platform: Platform, names: frozenset[str], given: tuple[tuple[str, str], ...]) -> Layout:
+    return bind(_complete(platform.fields(), dict(given)), names)
+
+
+def _complete(fields: Fields, given: dict[str, str]) -> Fields:
+    return {name: pl.col(given[name]) if name in given else fields.get(name, first_of()) for name in FIELDS}
+
+
+def _usual_fields(names: frozenset[str], given: dict[str, str]) -> Fields:
+    def any_of(candidates: str) -> pl.Expr:
+        return first_of(*(name for name in candidates.split() if locate(name, names)))
+
+    fields = {"author": any_of(AUTHOR_NAMES), "lang": any_of(LANG_NAMES), "url": any_of(URL_NAMES)}
+    if "text" not in given:
+        fields["text"] = pl.col(_only("text", _best(TEXT_NAMES, names), names))
+    if "time" not in given:
+        fields["time"] = _time(_best(TIME_NAMES, names), names)
+    # In a table of comments, `post_id` is what they answer.
+    is_reply = any(locate(name, names) for name in ("comment", "comment_text", "parent_id"))
+    fields["id"] = whole_id(any_of(ID_NAMES if is_reply else f"{ID_NAMES} post_id"))
+    if locate("status_url", names):  # TAGS, whose ids seldom survive the spreadsheet.
+        fields["id"] = first_of(pl.col("status_url").str.extract(r"/status(?:es)?/(\d+)"), fields["id"])
+    fields["key"] = any_of("repeat_key")
+    if any(locate(name, names) for name in CHAT_NAMES.split()):
+        fields["key"] = first_of(fields["key"], pl.format("{}/{}", any_of(CHAT_NAMES), fields["id"]))
+    return fields
+
+
+def _best(groups: tuple[str, ...], names: frozenset[str]) -> list[str]:
+    for group in groups:
+        wanted = set(map(plain, group.split()))
+        if found := sorted(name for name in names if plain(name) in wanted):
+            return found
+    return []
+
+
+def _time(found: list[str], names: frozenset[str]) -> pl.Expr:
+    clock_name = next((name for name in names if plain(name) == "time"), None)
+    days = [name for name in found if name != clock_name]
+    if not clock_name or len(days) != 1 or plain(days[0]) not in ("date", "createdat"):
+        return pl.col(_only("time", found, names))
+    # A day and a time of day in two columns. Two whole times, joined, are unreadable, and the report names the flag.
+    day, clock = first_of(days[0]), first_of(clock_name)
+    joined = pl.concat_str(day, clock, separator=" ", ignore_nulls=True)
+    if plain(days[0]) == "date":
+        return pl.when(clock.str.starts_with(day)).then(clock).otherwise(joined)
+    return pl.when(day.str.contains(r"^\d+\D\d+\D\d+$"), clock.str.contains(r"^\d\d?:")).then(joined).otherwise(day)
+
+
+def _only(field: str, found: list[str], names: frozenset[str]) -> str:
+    if not found:
+        raise NoLayout(f"no {field} field among {_listed(names)}; name it with --{field}-field")
+    if len(found) > 1:
+        raise Ambiguous(f"the {field} could be {' or '.join(found)}; choose with --{field}-field")
+    return found[0]
+
+
+def _listed(names: Collection[str]) -> str:
+    shown = sorted(name[:30] for name in names if name)
+    return f"[{', '.join(shown[:30])}{', ...' * (len(shown) > 30)}]"

@@ -1,0 +1,44 @@
+"""Makes any set of files read like one clean, sorted file."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+
+import polars as pl
+
+from upwell.posts import SCHEMA, Batch
+from upwell.reading.files import read_keyed
+from upwell.reading.repeats import Repeats
+from upwell.reading.sorting import Sorter
+from upwell.settings.reading import Reading
+
+BATCH_POSTS = 32_000
+
+
+def read_in_order(paths: Sequence[str], reading: Reading) -> Iterator[Batch]:
+    """Posts by time and id, with the earliest of each repeated id, in batches that depend only on those posts.
+
+    All input is read before the first post is given. Until then, batches carry only what was left out.
+    """
+    return _in_order(read_keyed(paths, reading))
+
+
+def _in_order(batches: Iterator[Batch]) -> Iterator[Batch]:
+    with ExitStack() as stack:
+        sorter, repeats = Sorter(stack), Repeats(stack)
+        for batch in batches:
+            sorter.add(batch.posts)
+            repeats.note(batch.posts)
+            if batch.rejected or batch.dropped:
+                yield Batch(rejected=batch.rejected, dropped=batch.dropped)
+        repeats.settle()
+        ready, repeated = SCHEMA.to_frame(), 0
+        for posts in sorter.sorted():
+            kept = repeats.drop(posts)
+            repeated += len(posts) - len(kept)
+            ready = pl.concat([ready, kept.drop("key")])
+            while len(ready) >= BATCH_POSTS:
+                yield Batch(ready[:BATCH_POSTS].rechunk(), dropped=+Counter(repeat=repeated))
+                ready, repeated = ready[BATCH_POSTS:], 0
+        if len(ready) or repeated:
+            yield Batch(ready.rechunk(), dropped=+Counter(repeat=repeated))

@@ -1,0 +1,56 @@
+"""Drops repeated ids from a stream that is seen twice, remembering only the ids that do repeat."""
+
+from contextlib import ExitStack
+from tempfile import SpooledTemporaryFile
+
+import numpy as np
+import polars as pl
+
+from upwell.reading.files import IDENTITY
+
+_BUCKET_BITS = 5
+
+
+class Repeats:
+    """Call `note` with all posts in any order, then `settle`, then `drop` with the same posts in their final order.
+
+    An id is known by two independent hashes, 95 bits in all. They never leave the process.
+    """
+
+    def __init__(self, stack: ExitStack) -> None:
+        self._buckets = [stack.enter_context(SpooledTemporaryFile(1 << 19)) for _ in range(1 << _BUCKET_BITS)]  # noqa: SIM115
+        self._repeated = np.empty(0, np.uint64)
+        self._seen = np.empty(0, np.uint32)  # For each of those, the second hash of the post that was kept, or 0.
+
+    def note(self, posts: pl.DataFrame) -> None:
+        hashes = np.sort(posts.select(IDENTITY.drop_nulls().hash(1)).to_series().to_numpy())
+        starts = np.arange(1, len(self._buckets), dtype=np.uint64) << np.uint64(64 - _BUCKET_BITS)
+        for bucket, part in zip(self._buckets, np.split(hashes, hashes.searchsorted(starts)), strict=True):
+            bucket.write(part.tobytes())
+
+    def settle(self) -> None:
+        repeated = []
+        for bucket in self._buckets:
+            bucket.seek(0)
+            hashes = np.sort(np.frombuffer(bucket.read(), np.uint64))
+            bucket.close()
+            again = hashes[1:][hashes[1:] == hashes[:-1]]
+            repeated.append(np.concatenate([again[:1], again[1:][again[1:] != again[:-1]]]))
+        self._repeated = np.concatenate(repeated)
+        self._seen = np.zeros(len(self._repeated), np.uint32)
+
+    def drop(self, posts: pl.DataFrame) -> pl.DataFrame:
+        if not len(self._repeated):
+            return posts
+        posts = posts.filter(IDENTITY.is_null() | IDENTITY.is_first_distinct())
+        ids = posts.select(IDENTITY).to_series()
+        hashes = ids.hash(1).to_numpy()
+        rows = np.argsort(hashes)  # Look-ups in order stay in the processor's cache.
+        slots = self._repeated.searchsorted(hashes[rows]).clip(max=len(self._repeated) - 1)
+        found = (self._repeated[slots] == hashes[rows]) & ids.is_not_null().to_numpy()[rows]
+        rows, slots = rows[found], slots[found]
+        checks = ids.gather(rows).hash(2).to_numpy().astype(np.uint32) | 1
+        keep = np.ones(len(posts), bool)
+        keep[rows] = self._seen[slots] != checks
+        self._seen[slots] = checks
+        return posts.filter(keep)

@@ -1,0 +1,117 @@
+"""Opens a file or standard input, compressed or not, as blocks of UTF-8."""
+
+import codecs
+import io
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryFile
+from typing import IO, Any
+
+import numpy as np
+from xopen import xopen
+
+from upwell.errors import UpwellError
+from upwell.reading.limits import RECORD_BYTES
+
+BLOCK_BYTES = 2 << 20
+PARQUET_MARK = b"PAR1"
+
+
+def check_exists(path: str) -> None:
+    if path != "-" and not Path(path).exists():
+        raise UpwellError(f"{path}: no such file")
+    if path != "-" and Path(path).is_dir():
+        raise UpwellError(f"{path} is a folder; name the files in it")
+
+
+class Source:
+    """One input. `head`, its first block, can be looked at before `blocks` or `lines` reads it all."""
+
+    def __init__(self, path: str, encoding: str) -> None:
+        check_exists(path)
+        self.path = path
+        self.name = "standard input" if path == "-" else path
+        self.cut_off = False  # Whether compressed data stopped before its end mark.
+        self._copy: IO[bytes] | None = None
+        self._rest = self._read()
+        self.head = next(self._rest, b"")
+        if encoding != "utf-8" and not self.head.startswith(PARQUET_MARK):
+            self._rest = self._as_utf8(self.blocks(), encoding)
+            self.head = next(self._rest, b"")
+        self.head = self.head.removeprefix(codecs.BOM_UTF8)
+
+    def blocks(self) -> Iterator[bytes]:
+        return chain([self.head], self._rest)
+
+    def lines(self) -> Iterator[tuple[int, bytes | None]]:
+        """Blocks of whole lines, each with the number of its first line. None stands for one line over the limit."""
+        old_mac = b"\r" in self.head and b"\n" not in self.head[: self.head.index(b"\r") + 2]
+        old_mac = old_mac and self.head.count(b"\r") > self.head.count(b"\n")
+        line, partial, too_long = 1, b"", False
+        for block in self.blocks():
+            if old_mac:
+                block = block.replace(b"\r", b"\n")
+            first_end = block.find(b"\n") + 1
+            too_long = too_long or len(partial) + (first_end or len(block)) > RECORD_BYTES
+            if not first_end:
+                partial = b"" if too_long else partial + block
+                continue
+            if too_long:
+                yield line, None
+                line, partial, block, too_long = line + 1, b"", block[first_end:], False
+            end = block.rfind(b"\n") + 1
+            whole, partial = partial + memoryview(block)[:end], block[end:]
+            yield line, whole
+            line += count_lines(whole)
+        if partial or too_long:
+            yield line, None if too_long else partial + b"\n"
+
+    def seekable(self) -> str | IO[bytes]:
+        """The file's path, or a temporary copy where it is piped or compressed."""
+        if self.path != "-" and Path(self.path).is_file():
+            with Path(self.path).open("rb") as file:
+                if file.read(4) == self.head[:4]:
+                    return str(Path(self.path).resolve())
+        if self._copy is None:
+            self._copy = TemporaryFile()  # noqa: SIM115
+            self._copy.writelines(self.blocks())
+        return self._copy
+
+    def _read(self) -> Iterator[bytes]:
+        with ExitStack() as stack:
+            raw: Any = sys.stdin.buffer if self.path == "-" else stack.enter_context(Path(self.path).open("rb"))
+            parts: list[bytes] = []
+            size = 0
+            try:
+                file: Any = xopen(raw, "rb", threads=0)
+                # Unlike `read`, `read1` hands over everything that comes before a break in the data.
+                while part := file.read1(BLOCK_BYTES - size):
+                    parts.append(part)
+                    size += len(part)
+                    if size == BLOCK_BYTES:
+                        yield b"".join(parts)
+                        parts, size = [], 0
+            except EOFError:
+                self.cut_off = True
+            except Exception as error:  # Each decompressor has its own class of error.
+                raise UpwellError(f"{self.name} cannot be read: {error}") from None
+            if parts:
+                yield b"".join(parts)
+
+    def _as_utf8(self, blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
+        try:
+            yield from (text.encode() for text in codecs.iterdecode(blocks, encoding))
+        except UnicodeError as error:
+            raise UpwellError(f"{self.name} is not in {encoding} ({error}); check --encoding") from None
+
+
+def count_lines(block: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. Unlike `splitlines`, this leaves alone the separators that a post may hold."""
+    return io.StringIO(text, newline="\n").readlines()

@@ -1,0 +1,132 @@
+"""Reads times, however they are written."""
+
+import re
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from functools import lru_cache
+
+import polars as pl
+
+from upwell.posts import SCHEMA
+
+TIME = SCHEMA["created_at"]
+
+# Hours from UTC. Abbreviations that mean several zones, such as IST, need --timezone.
+_ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
+_ZONES |= {"PDT": -7, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
+_PARTS = r"""(?xi) ^(?P<day>[^:]*?)
+    (?: (?:[\s,_T]+|\s+(?:at|-)\s+) (?P<hour>\d\d?):(?P<minute>[0-5]\d) (?::(?P<second>[0-5]\d(?:[.,]\d+)?|60))?
+        \s* (?:(?P<half>[ap])\.?m\.?)? \s*
+        (?P<zone>[a-z]{1,5})? \s* (?:(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?
+        (?:\s+(?P<year>\d{4}))? (?:\s*\([^()]*\)|\s[a-z]{3,5}|\[[\w/]+\])?
+    )?$"""
+_NUMERIC_DAY = re.compile(r"(\d\d?)[/.\- ]+(\d\d?)[/.\- ]+(\d{4}|\d\d)\.?")
+_WEEKDAY_OR_ORDINAL = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b")
+_DAY_FORMATS = ("%Y %m %d", "%b %d %Y", "%d %b %Y", "%B %d %Y", "%d %B %Y", "%Y %b %d", "%d %b %y")
+# The first and last years that Python can print are left out, as a window or day there may end beyond them.
+_EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+
+
+class Times:
+    """Reads the times of one source. With `learn`, a date such as 25/01/2024 settles its order of day and month."""
+
+    def __init__(self, zone: str, order: str | None, learn: bool = True) -> None:
+        self.zone, self.order, self._learn = zone, order, learn
+        self.undecided = False  # Whether the last call met a date that could be read either way.
+
+    def parse(self, written: pl.Series) -> pl.Series:
+        """UTC times; null where a value cannot be read."""
+        self.undecided = False
+        times = written.str.to_datetime("%+", time_unit="us", time_zone="UTC", strict=False, cache=False)
+        # The commonest forms come first only because they are quick.
+        for read in (self._unix, self._local_iso, self._twitter, self._by_parts):
+            if times.null_count() == written.null_count():
+                break
+            unread = (times.is_null() & written.is_not_null()).arg_true()
+            times = times.scatter(unread, read(written.gather(unread).str.strip_chars()))
+        return pl.select(pl.when(times.is_between(_EARLIEST, _LATEST, "left")).then(times)).to_series()
+
+    def explain(self, written: str | None) -> str:
+        """Why a value was not read."""
+        if not written or not written.strip():
+            return "the time is missing"
+        if self.order is None and _NUMERIC_DAY.match(written.strip()):
+            return f"{written[:60]!r} could have the day or the month first; choose with --date-order dmy or mdy"
+        if (zone := re.search(r":\d\d ?([A-Z]{3,5})\b", written)) and zone[1] not in _ZONES:
+            return f"the zone of {written[:60]!r} is unclear; name it with --timezone"
+        return f"{written[:60]!r} is not a time (--time-field names the right field)"
+
+    def _unix(self, written: pl.Series) -> pl.Series:
+        """Seconds, or milli-, micro- or nanoseconds: from 1973 to 2286, the number of digits tells which."""
+        number = written.cast(pl.Float64, strict=False)
+        digits = number.log10().floor() + 1
+        scale = digits.replace_strict({9: 1e6, 10: 1e6, 12: 1e3, 13: 1e3, 15: 1.0, 16: 1.0}, default=None)
+        nanoseconds = pl.when(digits.is_in([18.0, 19.0])).then(written.cast(pl.Int64, strict=False) // 1000)
+        micros = pl.coalesce((number * scale).round().cast(pl.Int64, strict=False), nanoseconds)
+        return pl.select(micros.cast(TIME)).to_series()
+
+    def _local_iso(self, written: pl.Series) -> pl.Series:
+        # The parser would take 01-02-03 for a day in the year 1.
+        iso = pl.when(written.str.slice(4, 1) == "-").then(written.str.replace("T", " ", literal=True))
+        local = iso.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False, cache=False)
+        return pl.select(self._in_zone(local).dt.convert_time_zone("UTC")).to_series()
+
+    def _twitter(self, written: pl.Series) -> pl.Series:
+        offsets = written.str.replace_many({f" {name} ": f" {hours:+03}00 " for name, hours in _ZONES.items()})
+        return offsets.str.to_datetime("%a %b %d %H:%M:%S %z %Y", time_unit="us", time_zone="UTC", strict=False)
+
+    def _by_parts(self, written: pl.Series) -> pl.Series:
+        def number(name: str) -> pl.Expr:
+            return pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).fill_null(0)
+
+        separated = written.str.replace(r"^(\d{4})(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)", "${1}-${2}-${3} ${4}:${5}:${6}")
+        parts = separated.str.head(100).str.extract_groups(_PARTS).struct.unnest()
+        days = parts.select(pl.concat_str("day", "year", separator=" ", ignore_nulls=True)).to_series()
+        half = pl.col("half").str.to_lowercase()
+        hour = pl.when(half.is_null()).then(number("hour")).otherwise(number("hour") % 12 + 12 * (half == "p"))
+        seconds = pl.when(number("hour") < 24).then(hour * 3600 + number("minute") * 60 + number("second"))
+        local = pl.lit(self._days(days)).cast(pl.Datetime("us")) + (seconds * 1e6).round().cast(pl.Duration("us"))
+
+        zone = pl.col("zone").str.to_uppercase()
+        stated = (number("hours") + number("minutes") / 60) * pl.col("sign").replace_strict({"+": 1, "-": -1})
+        hours = pl.coalesce(stated, zone.replace_strict(_ZONES, default=None))
+        at_offset = (local - (hours * 3600e6).round().cast(pl.Duration("us"))).dt.replace_time_zone("UTC")
+        early, late = self._in_zone(local), self._in_zone(local, latest=True)
+        in_zone = pl.when(zone.is_null()).then(early)
+        if parts["zone"].count():
+            in_zone = pl.coalesce(
+                in_zone, *(pl.when(time.dt.to_string("%Z") == zone).then(time) for time in (early, late))
+            )  # type: ignore[assignment]
+        return parts.select(pl.coalesce(at_offset, in_zone.dt.convert_time_zone("UTC"))).to_series()
+
+    def _in_zone(self, local: pl.Expr, latest: bool = False) -> pl.Expr:
+        return local.dt.replace_time_zone(self.zone, ambiguous="latest" if latest else "earliest", non_existent="null")
+
+    def _days(self, written: pl.Series) -> pl.Series:
+        spellings = written.unique().to_list()
+        if self.order is None:
+            numeric = [match for text in spellings if (match := _NUMERIC_DAY.fullmatch(text))]
+            # 24/01/02 may also start with its year, so it proves nothing.
+            orders = {"dmy" for match in numeric if int(match[1]) > 12 and len(match[3]) == 4 and _day(match[0], "dmy")}
+            orders |= {"mdy" for match in numeric if int(match[2]) > 12 and _day(match[0], "mdy")}
+            if self._learn and len(orders) == 1:
+                self.order = orders.pop()
+            else:
+                self.undecided = any(match[1].lstrip("0") != match[2].lstrip("0") for match in numeric)
+        return written.replace_strict(spellings, [_day(text, self.order) for text in spellings], return_dtype=pl.Date)
+
+
+@lru_cache(1 << 14)
+def _day(written: str, order: str | None) -> date | None:
+    words = " ".join(re.split(r"[\s,./\-年月日]+", _WEEKDAY_OR_ORDINAL.sub("", written.lower()))).strip()
+    formats: tuple[str, ...] = _DAY_FORMATS
+    if numeric := _NUMERIC_DAY.fullmatch(written):
+        if order is None and int(numeric[1]) != int(numeric[2]):
+            return None
+        formats = (("%m %d " if order == "mdy" else "%d %m ") + ("%Y" if len(numeric[3]) == 4 else "%y"),)
+    elif re.fullmatch(r"(19|20)\d{6}", words):
+        formats = ("%Y%m%d",)
+    for spelling in formats:
+        with suppress(ValueError):
+            return datetime.strptime(words.replace("sept ", "sep "), spelling).date()
+    return None
