@@ -1,0 +1,95 @@
+"""`upwell relate`."""
+
+from datetime import datetime
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from upwell.errors import UpwellError
+from upwell.settings.detection import Filtering, WordLists
+from upwell.settings.reading import Reading
+from upwell.settings.relating import Relating
+from upwell_services.cli.options import Parsed, option, settings
+
+if TYPE_CHECKING:
+    from upwell.relations.messages import Relation
+
+
+def output_file(*suffixes: str) -> Parsed:
+    """A file to write, checked before the work starts. The suffix keeps `--report a.csv b.csv` from overwriting a.csv."""
+
+    def parse(text: str) -> Path:
+        path = Path(text)
+        if path.suffix.lower() not in suffixes or path.is_dir():
+            raise ValueError(f"{text!r} is not a file whose name ends in {suffixes[0]}")
+        if not path.parent.is_dir():
+            raise ValueError(f"there is no folder {str(path.parent)!r}")
+        return path
+
+    return Parsed(parse)
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@option(
+    "until", type=click.DateTime(["%Y-%m-%d"]), metavar="DAY", help="Last day, such as 2024-05-31.  [default: the last]"
+)
+@option("term", metavar="WORD", help="List only this term's neighbours.")
+@option(
+    "format", type=click.Choice(["table", "jsonl", "csv"]), default="table", show_default=True, help="Output format."
+)
+@option("report", type=output_file(".html", ".htm"), metavar="FILE.html", help="Also draw each pair's timelines.")
+@settings(Relating, Filtering, WordLists, Reading)
+def relate(
+    files: tuple[str, ...],
+    until: datetime | None,
+    term: str | None,
+    format: str,
+    report: Path | None,
+    relating: Relating,
+    filtering: Filtering,
+    word_lists: WordLists,
+    reading: Reading,
+) -> None:
+    """List terms that rise and fall together.
+
+    FILE holds posts, or daily counts in the columns day, term and count. - is standard input.
+    """
+    from upwell.relations.files import read_days
+    from upwell.relations.pairs import FEWEST_DAYS, has_enough_days, neighbours_of, related_pairs
+    from upwell_services.cli.progress import reported
+
+    recent = read_days(files, relating.days, until.date() if until else None, reading, filtering, word_lists, reported)
+    days = recent.days
+    if not days:
+        raise UpwellError(f"no data in the {relating.days} days to {until:%Y-%m-%d}" if until else "no data to relate")
+    if not has_enough_days(recent):
+        raise UpwellError(
+            f"only {len(days)} of the {relating.days} days to {days[-1].day} had data, and timelines need "
+            f"{min(FEWEST_DAYS, relating.days)}; give more days of data, or another --until or --days"
+        )
+
+    relations = related_pairs(recent, relating) if term is None else neighbours_of(term, recent, relating)
+    advice = "" if relations else f" None reaches --min-similarity {relating.min_similarity:g}."
+    click.echo(f"Pairs: {len(relations):,}, from {len(days)} days, {days[0].day} to {days[-1].day}.{advice}", err=True)
+    if report:
+        from upwell.relations.report import write_report
+
+        write_report(report, relations, relating)
+    _print(relations, format)
+
+
+def _print(relations: "list[Relation]", format: str) -> None:
+    import orjson
+
+    from upwell.relations.spreadsheet import relations_csv
+    from upwell.relations.table import relation_table
+
+    if format == "table":
+        click.echo(relation_table(relations))
+    elif format == "csv":
+        click.echo(relations_csv(relations), nl=False)
+    else:
+        lines = (orjson.dumps(relation, option=orjson.OPT_APPEND_NEWLINE) for relation in relations)
+        click.get_binary_stream("stdout").writelines(lines)

@@ -1,0 +1,54 @@
+"""Days from a table of `day,term,count` rows."""
+
+from collections.abc import Iterable, Iterator
+from datetime import date
+
+import numpy as np
+import polars as pl
+
+from upwell.days import Day
+from upwell.errors import UpwellError
+from upwell.rules import Rules
+from upwell.text.marking import mark
+from upwell.text.prepare import prepare
+from upwell.text.tokens import BLOCKED, tokenise
+
+COLUMNS = ["day", "term", "count"]
+LARGEST_COUNT = 10**12
+
+
+def checked_counts(rows: pl.DataFrame, source: str) -> pl.DataFrame:
+    """Rows of text, with their `line`, as typed counts. A bad row would distort its day's total, so it is an error."""
+    number = pl.col("count").str.strip_chars().cast(pl.Float64, strict=False)
+    typed = rows.with_columns(pl.col("term").str.strip_chars().replace("", None), number=number)
+    whole = pl.col("number").is_between(0, LARGEST_COUNT) & (pl.col("number") % 1 == 0)
+    bad = typed.filter(pl.any_horizontal(pl.col("day", "term").is_null(), ~whole.fill_null(False)))
+    for line, day, term, count in bad.select("line", *COLUMNS).iter_rows():
+        fault = "no day" if not day else "no term" if not term else f"{count or ''!r:.40} is not a count of 0 or more"
+        raise UpwellError(f"{source}, line {line}: {fault}")
+    return typed.select("day", "term", count=pl.col("number").cast(pl.Int64))
+
+
+def days_of_counts(tables: Iterable[pl.DataFrame], span: int, until: date | None, rules: Rules) -> Iterator[Day]:
+    """The last `span` days. Rows for one term and day add up, and a day's total is the sum of its rows."""
+    day = pl.col("day")
+    recent = day.cast(pl.Int32) > day.cast(pl.Int32).max() - span
+    kept = [table.filter(day <= (until or date.max), pl.col("count") > 0).filter(recent) for table in tables]
+    if not kept:
+        return
+    rows = pl.concat(kept).filter(recent).group_by("day", "term").agg(pl.sum("count"))
+    terms = rows.select("term").unique().sort("term").with_row_index("key").cast({"key": pl.UInt64})
+    terms = terms.filter(~_ruled_out(terms["term"], rules))
+    for (when,), counts in rows.sort("day").group_by("day", maintain_order=True):
+        yield Day(str(when), int(counts["count"].sum()), terms.join(counts, on="term").drop("day"))
+
+
+def _ruled_out(terms: pl.Series, rules: Rules) -> pl.Series:
+    """Terms that are among the user's stopwords or contain a blocked term."""
+    stopped = terms.str.to_lowercase().is_in([word.lower() for word in rules.stopwords])
+    if not (rules.blocked_terms or rules.blocked_authors):
+        return stopped
+    tokens = tokenise(prepare(terms).fill_null(terms))
+    mark(tokens, np.zeros(len(terms), np.uint16), rules)
+    blocked_before = np.concatenate([[0], np.cumsum(tokens.flags & BLOCKED)])
+    return stopped | pl.Series(np.diff(blocked_before[tokens.firsts]) > 0)

@@ -1,0 +1,60 @@
+"""How often luck gives a pair's similarity.
+
+Two terms that share one peak are often separate events of one day, and a shuffle puts one peak on another fairly
+often. It rarely lines up several. Days move in short runs, so that a rise that lasts is not taken for several peaks.
+"""
+
+import numpy as np
+
+from upwell.compiled import kernel
+from upwell.relations.threads import on_threads
+from upwell.relations.warping import LANES, Warp, warp_tile, workspace
+
+SHUFFLES = 4 * LANES
+RUN = 3
+
+
+def chances(series: np.ndarray, a: np.ndarray, b: np.ndarray, costs: np.ndarray, warp: Warp) -> np.ndarray:
+    """For each pair, the share of shuffles of `a` that are as near to `b`. The real order counts as one of them."""
+    orders, hits = _orders(series.shape[1]), np.zeros(len(a), np.int64)
+    on_threads(lambda share, shares: _count(series, a, b, costs, warp, orders, hits, share, shares))
+    return (hits + 1) / (SHUFFLES + 1)
+
+
+def _orders(days: int) -> np.ndarray:
+    """The same shuffles for every pair, as tiles of day numbers."""
+    random = np.random.RandomState(0)  # Unlike the newer generators, its stream is fixed across NumPy's versions.
+    orders = []
+    for _ in range(SHUFFLES):
+        runs = np.split(np.roll(np.arange(days), random.randint(days)), range(RUN, days, RUN))
+        orders.append(np.concatenate([runs[run] for run in random.permutation(len(runs))]))
+    return np.ascontiguousarray(np.reshape(orders, (-1, LANES, days)).transpose(0, 2, 1))
+
+
+@kernel
+def _count(
+    series: np.ndarray,
+    a: np.ndarray,
+    b: np.ndarray,
+    costs: np.ndarray,
+    warp: Warp,
+    orders: np.ndarray,
+    hits: np.ndarray,
+    share: int,
+    shares: int,
+) -> None:
+    days = series.shape[1]
+    rows, tile = workspace(days), np.empty((days, LANES), np.float32)
+    for order in orders:
+        shuffled = -1
+        for pair in range(len(a) * share // shares, len(a) * (share + 1) // shares):
+            if a[pair] != shuffled:
+                shuffled = a[pair]
+                for day in range(days):
+                    for lane in range(LANES):
+                        tile[day, lane] = series[shuffled, order[day, lane]]
+            # The same terms added in another order may differ in the last bits.
+            cost, bar, found = warp_tile(series[b[pair]], tile, warp, rows), costs[pair] * np.float32(1.0001), 0
+            for lane in range(LANES):
+                found += cost[lane] <= bar
+            hits[pair] += found

@@ -1,0 +1,31 @@
+"""The days that timelines are drawn from."""
+
+from datetime import date
+
+from upwell.days import Day
+
+
+def day_number(day: Day) -> int:
+    return date.fromisoformat(day.day).toordinal()
+
+
+class RecentDays:
+    """The days with data among the `span` calendar days that end with the newest one."""
+
+    def __init__(self, span: int) -> None:
+        self.span = span
+        self._days: dict[int, Day] = {}
+
+    def add(self, day: Day) -> bool:
+        """Keep a day, and say whether it was news. The first delivery of a day stands."""
+        number = day_number(day)
+        oldest = max([number, *self._days]) - self.span + 1
+        if number in self._days or number < oldest or not day.posts:
+            return False
+        self._days = {kept: held for kept, held in self._days.items() if kept >= oldest} | {number: day}
+        return True
+
+    @property
+    def days(self) -> list[Day]:
+        """Oldest first."""
+        return [self._days[number] for number in sorted(self._days)]

@@ -1,0 +1,41 @@
+"""One day's pairs as a terminal table."""
+
+from collections.abc import Sequence
+
+from upwell.display import printable
+from upwell.relations.messages import Relation
+from upwell.relations.showing import heights, lead_in_words
+
+BARS = "▁▂▃▄▅▆▇█"
+MISSING = "·"
+WIDEST = 60
+
+
+def sparkline(levels: Sequence[float | None]) -> str:
+    """Levels from 0 to 1. In a long timeline, a bar stands for the highest of several days.
+
+    >>> sparkline([0, 0.6, None, 1])
+    '▁▅·█'
+    """
+    step = -(-len(levels) // WIDEST)
+    groups = ([level for level in levels[at : at + step] if level is not None] for at in range(0, len(levels), step))
+    return "".join(BARS[round(max(group) * (len(BARS) - 1))] if group else MISSING for group in groups)
+
+
+def relation_table(relations: Sequence[Relation]) -> str:
+    """Two lines a pair. Each term ends its line, where neither its width nor its direction can move the rest."""
+    if not relations:
+        return "No related terms."
+    first = relations[0]
+    width = len(sparkline(heights(first["totals"], first["totals"])))
+    lines = [
+        printable(f"Related terms, {first['first_day']} to {first['day']}"),
+        f"{'rank':>5}  similarity  chance  {'first term':15}  {'timeline':{width}}  terms",
+    ]
+    for pair in relations:
+        figures = (
+            f"{pair['rank']:5}  {pair['similarity']:10.3f}  {pair['chance']:6.3f}  {lead_in_words(pair['lag_days']):15}"
+        )
+        for start, term, timeline in (figures, pair["a"], pair["timeline_a"]), ("", pair["b"], pair["timeline_b"]):
+            lines.append(f"{start:{len(figures)}}  {sparkline(heights(timeline, pair['totals'])):8}  {printable(term)}")
+    return "\n".join(lines)
