@@ -1,0 +1,1 @@
+"""The plumbing that the services share: clients, topics, records, snapshots and the consumer loop."""

@@ -1,0 +1,93 @@
+"""Gathers the spans of one partition from all its senders, keeping one of each object."""
+
+from dataclasses import dataclass, field
+from typing import Generic, TypeVar
+
+from upwell import wire
+from upwell_services.kafka.records import Assembler, Envelope, Record, envelope_of
+
+BUFFER_BYTES = 4 << 20
+
+T = TypeVar("T")
+
+
+@dataclass
+class _OpenSpan(Generic[T]):
+    offset: int  # Of its first record.
+    size: int = 0
+    objects: dict[tuple[int, int], T | None] = field(default_factory=dict)  # By sender and index; None once taken.
+    sizes: dict[tuple[int, int], int] = field(default_factory=dict)
+    markers: dict[int, Envelope] = field(default_factory=dict)  # By sender.
+
+
+class Collector(Generic[T]):
+    """Hands out spans in order, from `span` on. Reading from `resume` meets every record of those it has not."""
+
+    def __init__(self, kind: type[T], senders: int, span: int = 0, offset: int = 0) -> None:
+        self.kind = kind
+        self.senders = senders
+        self.span = span
+        self.position = offset
+        self._assembler = Assembler()
+        self._open: dict[int, _OpenSpan[T]] = {}
+
+    def add(self, record: Record) -> None:
+        """Raises ValueError for a record that is no part of the stream."""
+        self.position = record.offset + 1
+        envelope = envelope_of(record)
+        if envelope.sender >= self.senders:
+            raise ValueError(f"there is no sender {envelope.sender}")
+        if envelope.span < self.span:
+            return
+        span = self._open.setdefault(envelope.span, _OpenSpan(record.offset))
+        key = envelope.sender, envelope.index
+        if key in span.objects or not (parcel := self._assembler.add(envelope, record)):
+            return
+        payload = parcel.payload()
+        span.objects[key] = wire.decode(self.kind, payload)
+        span.sizes[key] = len(payload)
+        span.size += len(payload)
+        if envelope.last:
+            span.markers[envelope.sender] = envelope
+
+    @property
+    def resume(self) -> int:
+        return min((span.offset for span in self._open.values()), default=self.position)
+
+    @property
+    def full(self) -> bool:
+        return sum(span.size for span in self._open.values()) > BUFFER_BYTES
+
+    @property
+    def complete(self) -> bool:
+        """Whether every sender has closed the next span, and all that each sent in it is here."""
+        span = self._open.get(self.span)
+        if span is None or len(span.markers) < self.senders:
+            return False
+        return all(
+            (sender, index) in span.objects for sender, last in span.markers.items() for index in range(last.index)
+        )
+
+    def take(self) -> tuple[list[T], list[Envelope]]:
+        """A complete span's objects and closing markers, in the order of their senders."""
+        span = self._open[self.span]
+        markers = [span.markers[sender] for sender in range(self.senders)]
+        objects = [span.objects[last.sender, index] for last in markers for index in range(last.index + 1)]
+        self.skip_to(self.span + 1)
+        return [one for one in objects if one is not None], markers
+
+    def has(self, index: int) -> bool:
+        return self.span in self._open and (0, index) in self._open[self.span].objects
+
+    def take_one(self, index: int) -> T:
+        """One object that it `has`, from a lone sender, before the span is complete."""
+        span = self._open[self.span]
+        one, span.objects[0, index] = span.objects[0, index], None
+        span.size -= span.sizes[0, index]
+        assert one is not None
+        return one
+
+    def skip_to(self, span: int) -> None:
+        self.span = max(self.span, span)
+        self._assembler.forget_before(self.span)
+        self._open = {number: held for number, held in self._open.items() if number >= self.span}

@@ -1,0 +1,33 @@
+"""Keeps the lag gauge current, also while a partition is paused or its reader is busy."""
+
+import contextlib
+from collections.abc import Callable
+
+from confluent_kafka import KafkaException
+from confluent_kafka.admin import OffsetSpec
+
+from upwell_services import metrics
+from upwell_services.kafka.link import Link, Place
+from upwell_services.life import Life
+
+EVERY_SECONDS = 2
+
+
+def watch_lag(link: Link, life: Life, positions: Callable[[], dict[Place, int]]) -> None:
+    """`positions` gives the next offset to read in each partition that this replica owns."""
+
+    def watch() -> None:
+        shown: set[Place] = set()
+        while not life.stopping.wait(EVERY_SECONDS):
+            link.admin.poll(0)
+            with contextlib.suppress(KafkaException):
+                owned = positions()
+                ends = link.offsets(owned, OffsetSpec.latest()) if owned else {}
+                for place in shown - ends.keys():
+                    metrics.LAG.remove(life.service, *place)
+                for place, end in ends.items():
+                    metrics.LAG.labels(life.service, *place).set(max(0, end - owned[place]))
+                shown = set(ends)
+
+    if life.serving.metrics_port:
+        life.in_background(watch)

@@ -1,0 +1,132 @@
+"""The consumer loop of the filter, the packer, the merge and the DTW service."""
+
+import contextlib
+from collections.abc import Callable
+from typing import Protocol
+
+from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
+
+from upwell.errors import UpwellError
+from upwell_services.kafka.dead import DeadLetters
+from upwell_services.kafka.lag import watch_lag
+from upwell_services.kafka.link import Place, check
+from upwell_services.kafka.records import Record
+from upwell_services.life import Life
+
+RECORDS_A_TURN = 64
+ATTEMPTS = 5
+
+
+class Job(Protocol):
+    """The work on some partitions, from one rebalance to the next."""
+
+    starts: dict[Place, int]  # All that it reads, which may be more than the group gave it.
+
+    @property
+    def recovered(self) -> bool: ...
+
+    def receive(self, record: Record) -> None:
+        """Raises ValueError for a bad record."""
+
+    def step(self) -> dict[Place, int] | None:
+        """Do one thing, or return None if nothing can be done. Offsets returned are committed, to show the lag."""
+
+    def sated(self) -> set[Place]:
+        """Partitions that are to wait in Kafka."""
+
+
+class Member:
+    """The group only says who works on what. Where to start is in the pipeline's own state, which does not expire."""
+
+    def __init__(
+        self, life: Life, dead: DeadLetters, group: str, topic: str, begin: Callable[[list[int]], Job]
+    ) -> None:
+        self.life, self.dead, self.group, self.topic, self.begin = life, dead, group, topic, begin
+        self.link = dead.sender.link
+        self.consumer = self.link.consumer(group, {"auto.offset.reset": "error"})
+        self.job: Job | None = None
+        self.owned: list[int] | None = None
+        self.begun = False
+        self.paused: set[Place] = set()
+        self.positions: dict[Place, int] = {}
+        self.failed_starts: list[dict[Place, int]] = []
+
+    def run(self) -> None:
+        watch_lag(self.link, self.life, self._owned_positions)
+        self.consumer.subscribe([self.link.kafka.named(self.topic)], on_assign=self._assigned, on_revoke=self._revoked)
+        try:
+            busy = False
+            while not self.life.stopping.is_set():
+                self.life.beat(self.group)
+                self._read(0 if busy else 0.1)
+                if self.owned is not None and not self.begun:
+                    self._begin(self.owned)
+                busy = bool(self.job and self._work(self.job))
+                self.life.ready(self.group, self.begun and (not self.job or self.job.recovered))
+                self.dead.sender.check()
+            self.dead.sender.flush()
+        finally:
+            self.consumer.close()
+
+    def _owned_positions(self) -> dict[Place, int]:
+        return {place: offset for place, offset in self.positions.copy().items() if place[0] == self.topic}
+
+    def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        self._end_job()
+        self.owned = sorted(partition.partition for partition in partitions)
+        consumer.assign([])
+
+    def _revoked(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        self._end_job()
+        self.owned = None
+
+    def _end_job(self) -> None:
+        self._pause(set())
+        self.job, self.begun, self.positions = None, False, {}
+
+    def _begin(self, partitions: list[int]) -> None:
+        self.job = self.begin(partitions) if partitions else None
+        self.positions = dict(self.job.starts) if self.job else {}
+        self.consumer.assign([self.link.at(place, offset) for place, offset in self.positions.items()])
+        self.begun = True
+
+    def _read(self, timeout: float) -> None:
+        for turn in range(RECORDS_A_TURN):
+            message = self.consumer.poll(0 if turn else timeout)
+            if message is None or self.job is None:
+                return
+            if error := message.error():
+                self._on_error(self.job, error, message.topic())
+                return
+            record = Record.of(message, str(message.topic()).removeprefix(self.link.kafka.named("")))
+            self.positions[record.topic, record.partition] = record.offset + 1
+            self.dead.offer(record, self.job.receive)
+
+    def _on_error(self, job: Job, error: KafkaError, topic: str | None) -> None:
+        if error.code() != KafkaError._AUTO_OFFSET_RESET:
+            return check(error)
+        # Another owner finished with these records and deleted them, so its state is newer than this job's.
+        self.failed_starts = [starts for starts in self.failed_starts if starts == job.starts] + [job.starts]
+        if len(self.failed_starts) == ATTEMPTS:
+            raise UpwellError(
+                f"records of {topic} were deleted before they were counted; its retention must be unlimited. "
+                "Start afresh with another --topic-prefix"
+            )
+        self._end_job()
+        self.consumer.assign([])
+        return None
+
+    def _work(self, job: Job) -> bool:
+        finished = job.step()
+        if finished:
+            with contextlib.suppress(KafkaException):
+                self.consumer.commit(offsets=[self.link.at(*each) for each in finished.items()], asynchronous=True)
+        self._pause(job.sated())
+        return finished is not None
+
+    def _pause(self, places: set[Place]) -> None:
+        if more := places - self.paused:
+            self.consumer.pause([self.link.at(place) for place in more])
+        if fewer := self.paused - places:
+            self.consumer.resume([self.link.at(place) for place in fewer])
+        self.paused = places

@@ -1,0 +1,142 @@
+"""A service's process: its log, its probes and how it stops."""
+
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+from wsgiref.simple_server import WSGIRequestHandler, make_server
+
+from prometheus_client import make_wsgi_app
+from prometheus_client.exposition import ThreadingWSGIServer
+
+from upwell.display import printable
+from upwell.errors import UpwellError
+from upwell.settings.kafka import Serving
+from upwell_services import metrics
+
+DRAIN_SECONDS = 8
+PARENT_VARIABLE = "_UPWELL_SUPERVISOR"
+
+log = logging.getLogger("upwell")
+
+
+class Stopped(Exception):
+    """Ends a wait for Kafka when the service is told to stop."""
+
+
+class _Inert(logging.Formatter):
+    def formatMessage(self, record: logging.LogRecord) -> str:
+        return printable(super().formatMessage(record))
+
+
+class _Unlogged(WSGIRequestHandler):
+    timeout = 10
+
+    def log_message(self, *_: Any) -> None:
+        pass
+
+
+def start_log(name: str) -> None:
+    handler = logging.StreamHandler()
+    handler.setFormatter(_Inert(f"%(asctime)s {name}: %(message)s", "%Y-%m-%d %H:%M:%S"))
+    logging.basicConfig(handlers=[handler], level=logging.ERROR)
+    for package in ("upwell", "upwell_services"):
+        logging.getLogger(package).setLevel(logging.INFO)
+
+
+def stop_on_signals(stopping: threading.Event) -> None:
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: stopping.set())
+
+
+class Life:
+    """A `with` block around the service. Each of its `loops` must beat to be live, and say when it is ready."""
+
+    def __init__(self, service: str, serving: Serving, loops: Sequence[str] = ()) -> None:
+        self.service = service
+        self.serving = serving
+        self.stopping = threading.Event()
+        self._beats = dict.fromkeys(loops or [service], time.monotonic())
+        self._unready = set(self._beats)
+        self._failure: BaseException | None = None
+
+    def __enter__(self) -> "Life":
+        start_log(self.service)
+        metrics.export(self.service)
+        stop_on_signals(self.stopping)
+        threading.Thread(target=self._limit_draining, daemon=True).start()
+        if self.serving.metrics_port:
+            self._serve_probes(self.serving.metrics_host, self.serving.metrics_port)
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
+        if error and not isinstance(error, Stopped):
+            self.fail(error)
+        if self._failure and self._failure is not error:
+            raise self._failure
+        return isinstance(error, Stopped)
+
+    def beat(self, loop: str) -> None:
+        self._beats[loop] = time.monotonic()
+
+    def ready(self, loop: str, ready: bool = True) -> None:
+        if not ready:
+            self._unready.add(loop)
+        elif loop in self._unready:
+            self._unready.discard(loop)
+            if not self._unready:
+                log.info("ready")
+
+    def fail(self, error: BaseException) -> None:
+        """Stop the service from any thread. The first error is raised when the `with` block ends."""
+        self._failure = self._failure or error
+        self.stopping.set()
+
+    def in_background(self, work: Callable[[], object]) -> threading.Thread:
+        """Start a thread whose failure is the service's."""
+
+        def guarded() -> None:
+            try:
+                work()
+            except Stopped:
+                pass
+            except BaseException as error:
+                self.fail(error)
+
+        thread = threading.Thread(target=guarded, daemon=True)
+        thread.start()
+        return thread
+
+    def _limit_draining(self) -> None:
+        supervisor = os.environ.get(PARENT_VARIABLE)
+        while not self.stopping.wait(0.5):
+            if supervisor and int(supervisor) != os.getppid():
+                self.stopping.set()
+        # Ending at any instant is safe, so a broker that is away or a large window need not delay the exit.
+        time.sleep(DRAIN_SECONDS)
+        log.warning("%s", self._failure or "stopped with work in hand; it will be done again")
+        os._exit(1 if self._failure else 0)
+
+    def _serve_probes(self, host: str, port: int) -> None:
+        exposition = make_wsgi_app()
+
+        def answer(request: dict[str, Any], respond: Any) -> Iterable[bytes]:
+            if request["PATH_INFO"] == "/metrics":
+                return exposition(request, respond)
+            oldest = time.monotonic() - self.serving.stall_seconds
+            passes = {
+                "/healthz": min(self._beats.values()) > oldest,
+                "/readyz": not self._unready and not self.stopping.is_set(),
+            }.get(request["PATH_INFO"])
+            status = {True: "200 OK", False: "503 Service Unavailable", None: "404 Not Found"}[passes]
+            respond(status, [("Content-Type", "text/plain")])
+            return [f"{status}\n".encode()]
+
+        try:
+            server = make_server(host, port, answer, ThreadingWSGIServer, _Unlogged)
+        except OSError as error:
+            raise UpwellError(f"cannot serve metrics on {host}:{port} ({error.strerror}); see --metrics-port") from None
+        threading.Thread(target=server.serve_forever, daemon=True).start()

@@ -1,0 +1,85 @@
+"""A further listener. It orders nothing: it passes its sources' posts to the inbox, with its cursors."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from upwell.live.feed import Delivery, Receipt
+from upwell.live.queues import Arrivals
+from upwell.posts import Rejected
+from upwell.reading import read_json_records
+from upwell.settings.reading import Reading
+from upwell_services import metrics
+from upwell_services.kafka.dead import DeadLetters, letter
+from upwell_services.kafka.link import Link
+from upwell_services.kafka.records import RECORD_BYTES, Record
+from upwell_services.kafka.sender import Sender
+from upwell_services.kafka.transactions import Transactions
+from upwell_services.life import Life
+
+CURSORS = "inbox-cursors", 0
+
+
+class Cursors(msgspec.Struct):
+    name: str
+    cursors: dict[str, str]
+    schema: int = 1
+
+
+class Forwarder:
+    def __init__(self, link: Link, life: Life, reading: Reading) -> None:
+        self.life, self.reading = life, reading
+        self.stored = Cursors(life.serving.to_inbox, {})
+        self.transactions = Transactions(link, f"listener-{self.stored.name}")
+        dead = DeadLetters(Sender(link), "listener", life.serving.poison_limit)
+        for record in link.scan(CURSORS):
+            dead.offer(record, self._recall)
+
+    def _recall(self, record: Record) -> None:
+        if (found := msgspec.json.decode(record.value, type=Cursors)).name == self.stored.name:
+            self.stored = found
+
+    def run(self, stream: Iterator[Arrivals]) -> None:
+        self.life.ready("listener")
+        for arrivals in stream:
+            self.life.beat("listener")
+            if arrivals.cursors or arrivals.deliveries:
+                self._forward(arrivals)
+            if self.life.stopping.is_set():
+                return
+
+    def _forward(self, arrivals: Arrivals) -> None:
+        self.stored.cursors |= arrivals.cursors
+        sorted_out = [(delivery, *self._sort_out(delivery)) for delivery in arrivals.deliveries]
+        letters = [letter("listener", rejected) for *_, refused in sorted_out for rejected in refused]
+
+        def write(sender: Sender) -> None:
+            for delivery, records, _ in sorted_out:
+                for record in records:
+                    sender.write("inbox", record, timestamp=max(0, delivery.arrived))
+            for message in letters:
+                sender.write("dead", message)
+            sender.write(CURSORS[0], msgspec.json.encode(self.stored), key=self.stored.name)
+
+        self.transactions.commit(write)
+        for delivery, records, refused in sorted_out:
+            metrics.POSTS_IN.labels("listener").inc(len(delivery.records))
+            metrics.POSTS_OUT.labels("listener").inc(len(records))
+            if records:
+                metrics.LAST_POST.set_to_current_time()
+            if delivery.done:
+                delivery.done(Receipt(len(records), refused))
+
+    def _sort_out(self, delivery: Delivery) -> tuple[list[bytes], list[Rejected]]:
+        """Bad records stop here, where their sender can be told and they cannot flood the inbox."""
+        bad = read_json_records(delivery.records, self.reading, delivery.source).rejected
+        faults = {(each.line or 1) - 1: (each.reason, each.detail) for each in bad}
+        records, refused = [], []
+        for index, record in enumerate(delivery.records):
+            fault = ("too large", f"over {RECORD_BYTES:,} bytes") if len(record) > RECORD_BYTES else faults.get(index)
+            if fault:
+                line = None if delivery.first_line is None else delivery.first_line + index
+                refused.append(Rejected(delivery.source, line, *fault, record.decode(errors="replace")))
+            else:
+                records.append(record)
+        return records, refused

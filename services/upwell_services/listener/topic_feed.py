@@ -1,0 +1,111 @@
+"""A Kafka topic of posts as a live source: a user's own, or the inbox."""
+
+import time
+from collections import deque
+from heapq import merge
+from itertools import groupby
+from operator import itemgetter
+
+import orjson
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
+
+from upwell.errors import UpwellError
+from upwell.live.feed import Outlet
+from upwell_services.kafka.link import CONNECT_SECONDS, Link, check
+
+RECORDS_A_TURN = 5000
+HELD_RECORDS = 20_000
+DISCOVER_SECONDS = 30
+PATIENCE_SECONDS = 5  # How long the other partitions wait for one that has records and delivers none.
+
+Held = tuple[int, int, int, bytes]  # The second of arrival, partition, offset and value.
+
+
+def offsets_in(cursor: str | None) -> dict[int, int]:
+    """The next offset of each partition."""
+    return {int(partition): offset for partition, offset in orjson.loads(cursor or "{}").items()}
+
+
+class Interleaver:
+    """Puts the partitions' records in order of arrival, so that a backlog falls in its own windows."""
+
+    def __init__(self) -> None:
+        self.held: dict[int, deque[Held]] = {}
+        self.behind: dict[int, float] = {}  # Partitions with more to read, and when each was last heard from.
+
+    def add(self, record: Held) -> None:
+        self.held[record[1]].append(record)
+        self.behind[record[1]] = time.monotonic()
+
+    def release(self) -> list[Held]:
+        """The records that nothing still to be read comes before."""
+        awaited = [n for n, heard in self.behind.items() if self.held[n] or time.monotonic() - heard < PATIENCE_SECONDS]
+        horizon = min((max(self.held[n])[0] if self.held[n] else -1 for n in awaited), default=float("inf"))
+        runs: list[list[Held]] = []
+        for records in self.held.values():
+            runs.append([])
+            while records and records[0][0] <= horizon:
+                runs[-1].append(records.popleft())
+        return list(merge(*runs, key=itemgetter(0)))
+
+
+class TopicFeed:
+    def __init__(self, link: Link, name: str, topic: str) -> None:
+        self.link, self.name, self.topic = link, name, topic
+        self.positions: dict[int, int] = {}
+
+    def run(self, outlet: Outlet) -> None:
+        self.positions = offsets_in(outlet.cursor)
+        interleaver = Interleaver()
+        consumer = self.link.consumer("source", {"enable.partition.eof": True})
+        discovered_at = float("-inf")
+        paused: set[int] = set()
+        try:
+            while not outlet.stopped.is_set():
+                if not interleaver.held or time.monotonic() - discovered_at > DISCOVER_SECONDS:
+                    self._discover(consumer, interleaver)
+                    discovered_at = time.monotonic()
+                self._read(consumer, interleaver)
+                released = interleaver.release()
+                for second, group in groupby(released, key=itemgetter(0)):
+                    records = list(group)
+                    self.positions |= {partition: offset + 1 for _, partition, offset, _ in records}
+                    cursor = orjson.dumps(self.positions, option=orjson.OPT_NON_STR_KEYS).decode()
+                    outlet.put([value for *_, value in records if value], cursor=cursor, arrived=second)
+                if interleaver.held and not interleaver.behind:
+                    outlet.put([])
+                full = {n for n, records in interleaver.held.items() if len(records) > HELD_RECORDS}
+                consumer.pause([TopicPartition(self.topic, n) for n in full - paused])
+                consumer.resume([TopicPartition(self.topic, n) for n in paused - full])
+                interleaver.behind |= dict.fromkeys(paused & interleaver.behind.keys(), time.monotonic())
+                paused = full
+        finally:
+            consumer.close()
+
+    def _discover(self, consumer: Consumer, interleaver: Interleaver) -> None:
+        try:
+            found = consumer.list_topics(self.topic, CONNECT_SECONDS).topics[self.topic]
+        except KafkaException:
+            return
+        if found.error:
+            check(found.error)
+            if found.error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART and not interleaver.held:
+                raise UpwellError(f"there is no topic {self.topic}; check --source-topic")
+        for partition in found.partitions.keys() - interleaver.held.keys():
+            interleaver.held[partition], interleaver.behind[partition] = deque(), time.monotonic()
+            start = self.positions.get(partition, OFFSET_BEGINNING)
+            consumer.incremental_assign([TopicPartition(self.topic, partition, start)])
+
+    def _read(self, consumer: Consumer, interleaver: Interleaver) -> None:
+        messages = consumer.consume(RECORDS_A_TURN, 0.05)
+        now = int(time.time())
+        for message in messages:
+            partition = message.partition() or 0
+            if (error := message.error()) is None:
+                stamp = message.timestamp()[1] // 1000
+                second = stamp if 0 < stamp < now else now
+                interleaver.add((second, partition, message.offset() or 0, message.value() or b""))
+            elif error.code() == KafkaError._PARTITION_EOF:
+                interleaver.behind.pop(partition, None)
+            else:
+                check(error)

@@ -1,0 +1,58 @@
+"""The packer service: a span's clean posts in; its keyword counts out, split by shard."""
+
+from upwell.settings.detection import Ranking
+from upwell.stages.pack import pack, split_by_keyword
+from upwell.stages.pieces import Piece
+from upwell.stages.talk import read_talk
+from upwell_services import metrics
+from upwell_services.kafka.collector import Collector
+from upwell_services.kafka.dead import DeadLetters
+from upwell_services.kafka.link import Link, Place
+from upwell_services.kafka.member import Member
+from upwell_services.kafka.records import Envelope, Record
+from upwell_services.kafka.sender import Sender
+from upwell_services.life import Life
+from upwell_services.progress import Follower
+
+
+class PackerJob:
+    recovered = True
+
+    def __init__(self, sender: Sender, ranking: Ranking, lanes: int, shards: int, partitions: list[int]) -> None:
+        self.sender, self.ranking, self.shards = sender, ranking, shards
+        self.progress = Follower(sender.link)
+        latest = self.progress.latest
+        self.lanes = {n: Collector(Piece, lanes, latest.spans, latest.start("clean", n)) for n in partitions}
+        self.starts = self.progress.starts | {("clean", n): lane.position for n, lane in self.lanes.items()}
+
+    def receive(self, record: Record) -> None:
+        if record.topic == "clean":
+            self.lanes[record.partition].add(record)
+        else:
+            self.progress.receive(record)
+            for lane in self.lanes.values():
+                lane.skip_to(self.progress.latest.spans)
+
+    def sated(self) -> set[Place]:
+        return set()  # The filters' lead is bounded, so what there is to read is too.
+
+    def step(self) -> dict[Place, int] | None:
+        complete = [(lane.span, partition) for partition, lane in self.lanes.items() if lane.complete]
+        if not complete:
+            return None
+        span, partition = min(complete)
+        pieces, _ = self.lanes[partition].take()
+        talk = read_talk(pieces)
+        for shard, bag in enumerate(split_by_keyword(pack(talk, self.ranking), self.shards)):
+            self.sender.send(Envelope(topic="bags", span=span, sender=partition), bag, shard)
+        metrics.POSTS_IN.labels("packer").inc(sum(len(piece.posts) for piece in pieces))
+        metrics.POSTS_OUT.labels("packer").inc(len(talk.posts))
+        metrics.closed_until("packer", (talk.span.last + 1) * self.ranking.window)
+        return {("clean", partition): self.lanes[partition].resume}
+
+
+def run(link: Link, life: Life, ranking: Ranking) -> None:
+    sender = Sender(link)
+    dead = DeadLetters(sender, "packer", life.serving.poison_limit)
+    lanes, shards = life.serving.partitions, life.serving.shards
+    Member(life, dead, "packer", "clean", lambda own: PackerJob(sender, ranking, lanes, shards, own)).run()

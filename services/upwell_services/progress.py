@@ -1,0 +1,35 @@
+"""How far the pipeline has published. Filters and packers start from it, and filters stay close to it."""
+
+from dataclasses import dataclass, field
+
+from upwell import wire
+from upwell_services.kafka.dead import DeadLetters
+from upwell_services.kafka.link import Link, Place
+from upwell_services.kafka.records import Record, envelope_of
+from upwell_services.kafka.snapshots import newest
+
+PLACE = "progress", 0
+
+
+@dataclass(frozen=True)
+class Progress:
+    spans: int = 0  # Spans before this number are published.
+    posts: list[int] = field(default_factory=list)  # By partition, the offset from which the others are read.
+    clean: list[int] = field(default_factory=list)
+    day: str = ""  # The last day published.
+
+    def start(self, topic: str, partition: int) -> int:
+        return getattr(self, topic)[partition] if self.spans else 0
+
+
+class Follower:
+    """The latest progress. A stale merge can write an older one, which is passed over."""
+
+    def __init__(self, link: Link, dead: DeadLetters | None = None) -> None:
+        found = newest(link.scan(PLACE), Progress, dead)
+        self.latest = found.state or Progress()
+        self.starts: dict[Place, int] = {PLACE: found.position}
+
+    def receive(self, record: Record) -> None:
+        if envelope_of(record).span > self.latest.spans:
+            self.latest = wire.decode(Progress, record.value)

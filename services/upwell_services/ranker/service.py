@@ -1,0 +1,41 @@
+"""Runs the shards on Faust's event loop and the merge in a thread beside it."""
+
+import asyncio
+import logging
+import tempfile
+
+from upwell.settings.detection import Ranking
+from upwell_services import metrics
+from upwell_services.kafka.link import Link
+from upwell_services.life import Life
+from upwell_services.ranker.app import make_app
+from upwell_services.ranker.merge import run_merge
+from upwell_services.ranker.shards import Shards
+
+
+def run(link: Link, life: Life, ranking: Ranking) -> None:
+    # It logs an error for each retry while a broker is away; the link says that once.
+    logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
+    metrics.WINDOW_SECONDS.set(ranking.window)
+    logging.getLogger(make_app.__module__).setLevel(logging.ERROR)  # Faust's subclasses log under their own module.
+    merge = life.in_background(lambda: run_merge(link, life, ranking))
+    with tempfile.TemporaryDirectory(prefix="upwell-ranker-") as folder:
+        asyncio.run(_run_shards(link, life, ranking, folder))
+    merge.join()
+
+
+async def _run_shards(link: Link, life: Life, ranking: Ranking, folder: str) -> None:
+    app = make_app(link.kafka, life.serving.shards, folder)
+    shards = Shards(app, link, life, ranking)
+    starting = asyncio.ensure_future(app.start())
+    try:
+        while not life.stopping.is_set():
+            await asyncio.sleep(0.1)
+            if starting.done():
+                starting.result()
+            if app.crash_reason:
+                raise app.crash_reason
+            await shards.tend()
+    except Exception as error:
+        life.fail(error)
+    await app.stop()

@@ -1,0 +1,172 @@
+"""The shards: bags in; candidates out. Each keeps its keywords' counts in the Faust table, under their last window."""
+
+import asyncio
+import contextlib
+import threading
+import time
+from dataclasses import dataclass
+from typing import Any
+
+import faust
+from aiokafka.errors import IllegalStateError
+from confluent_kafka import KafkaException
+from confluent_kafka.admin import OffsetSpec
+from faust.types import TP
+
+from upwell import wire
+from upwell.errors import UpwellError
+from upwell.settings.detection import Ranking
+from upwell.stages.pack import Bag
+from upwell.stages.pieces import Span
+from upwell.stages.shard import Shard, ShardState
+from upwell_services import metrics
+from upwell_services.kafka import snapshots
+from upwell_services.kafka.collector import Collector
+from upwell_services.kafka.dead import DeadLetters
+from upwell_services.kafka.lag import watch_lag
+from upwell_services.kafka.link import Link
+from upwell_services.kafka.records import HEADER, Envelope, Record, cut
+from upwell_services.kafka.sender import Sender
+from upwell_services.kafka.topics import CHANGELOG
+from upwell_services.life import Life
+from upwell_services.ranker.app import Counts
+
+QUIET_SECONDS = 1  # With records waiting and none delivered for this long, Faust has skipped some.
+
+
+@dataclass(frozen=True)
+class ShardSnapshot:
+    spans: int  # Spans before this number are counted in.
+    offset: int  # Where later spans begin in the bags topic.
+    counts: ShardState
+
+
+class Lane:
+    def __init__(self, ranking: Ranking, packers: int, saved: ShardSnapshot | None) -> None:
+        self.shard = Shard(ranking, saved.counts if saved else None)
+        self.collector = Collector(Bag, packers, saved.spans, saved.offset) if saved else Collector(Bag, packers)
+        self.cadence = snapshots.Cadence()
+        self.trimmer: threading.Thread | None = None
+
+
+class Shards:
+    def __init__(self, app: faust.App, link: Link, life: Life, ranking: Ranking) -> None:
+        self.app, self.link, self.life, self.ranking = app, link, life, ranking
+        self.sender = Sender(link)
+        self.dead = DeadLetters(self.sender, "ranker", life.serving.poison_limit)
+        self.lanes: dict[int, Lane] = {}
+        self.busy = False
+        self.worked_at = time.monotonic()
+        table: Any = app.Table("counts", key_type=bytes, value_type=bytes, recovery_buffer_size=8)
+        self.table: Counts = table.tumbling(ranking.window).table
+        self.table.on_bad_record = self.dead.report
+        self.table.on_recover(self._on_recover)
+        self.topic = link.kafka.named("bags")
+        app.agent(app.topic(self.topic, key_type=bytes, value_type=bytes, acks=False), name="shards")(self._agent)
+        app.consumer.positions = self._positions  # type: ignore[attr-defined]
+        watch_lag(link, life, lambda: {("bags", tp.partition): offset for tp, offset in self._positions().items()})
+
+    def _positions(self) -> dict[TP, int]:
+        return {TP(self.topic, shard): lane.collector.position for shard, lane in self.lanes.copy().items()}
+
+    async def _on_recover(self) -> None:
+        try:
+            owned = {tp.partition for tp in self.app.assignor.assigned_actives() if tp.topic == self.topic}
+            self.table.discard([key for key, shard in self.table.shard_of.items() if shard not in owned])
+            self.lanes = {shard: lane for shard, lane in self.lanes.items() if shard in owned}
+            metrics.TABLE_BYTES.clear()
+            metrics.TABLE_KEYS.clear()
+            for shard in owned:
+                blocks = self.table.blocks(shard)
+                records = [Record(CHANGELOG, shard, 0, key[0].encode(), block) for key, block in blocks.items()]
+                self._restore(shard, snapshots.newest(records, ShardSnapshot).state)
+                self._measure(shard)
+        except Exception as error:  # Faust would drop it.
+            self.life.fail(error)
+
+    def _restore(self, shard: int, saved: ShardSnapshot | None) -> bool:
+        newer = shard not in self.lanes or (saved is not None and saved.spans > self.lanes[shard].collector.span)
+        if newer:
+            self.lanes[shard] = Lane(self.ranking, self.life.serving.partitions, saved)
+        return newer
+
+    async def _agent(self, stream: Any) -> None:
+        async for event in stream.events():
+            message = event.message
+            lane = self.lanes.get(message.partition)
+            if lane is None or message.offset != lane.collector.position:
+                continue
+            self.busy = True
+            try:
+                header = dict(message.headers or ()).get(HEADER)
+                record = Record("bags", message.partition, message.offset, header, message.value or b"")
+                self.dead.offer(record, lane.collector.add)
+                while lane.collector.complete:
+                    await self._close_span(message.partition, lane)
+            except Exception as error:
+                self.lanes.clear()
+                self.life.fail(error)
+            self.busy, self.worked_at = False, time.monotonic()
+            self.life.beat("shards")
+
+    async def _close_span(self, shard: int, lane: Lane) -> None:
+        bags, _ = lane.collector.take()
+        span = bags[0].span
+        envelope = Envelope(topic="candidates", span=span.number, sender=shard)
+        with lane.cadence.working():
+            await asyncio.to_thread(lambda: self.sender.send(envelope, lane.shard.rank(bags)))
+        if (lane.cadence.due or span.ends_day) and not (lane.trimmer and lane.trimmer.is_alive()):
+            with lane.cadence.saving():
+                await self._save(shard, lane, span)
+
+    async def _save(self, shard: int, lane: Lane, span: Span) -> None:
+        offset = lane.collector.resume
+        await asyncio.to_thread(self.sender.flush)
+        payload = await asyncio.to_thread(lambda: wire.encode(ShardSnapshot(span.number + 1, offset, lane.shard.state)))
+        self.table.discard(self.table.blocks(shard))
+        assert self.table.window
+        window = self.table.window.current(float(span.last * self.ranking.window))
+        for header, block in cut(Envelope(topic=CHANGELOG, span=span.number + 1), payload):
+            self.table[header.decode(), window] = block
+        await self.table.stored()
+        self._measure(shard)
+
+        def trim() -> None:
+            self.link.trim({("bags", shard): offset})
+            snapshots.trim(self.link, (CHANGELOG, shard), ShardSnapshot, self.dead)
+
+        lane.trimmer = self.life.in_background(trim)
+
+    def _measure(self, shard: int) -> None:
+        blocks = self.table.blocks(shard)
+        metrics.TABLE_KEYS.labels(shard).set(len(blocks))
+        metrics.TABLE_BYTES.labels(shard).set(sum(map(len, blocks.values())))
+
+    async def tend(self) -> None:
+        """Called a few times a second: answers the probes, and goes back for any record that was skipped."""
+        self.sender.check()
+        settled = self.app.tables.recovery.completed.is_set() and not self.app.rebalancing  # type: ignore[attr-defined]
+        self.life.ready("shards", settled)
+        if self.busy or not settled:
+            return
+        self.life.beat("shards")
+        if time.monotonic() - self.worked_at > QUIET_SECONDS:
+            self.worked_at = time.monotonic()
+            for partition, position in self._positions().items():
+                # These fail while a broker is away or a rebalance begins. The next call tries again.
+                with contextlib.suppress(KafkaException, AssertionError, IllegalStateError):
+                    if (self.app.consumer.highwater(partition) or 0) > position:
+                        await self._rewind(partition, position)
+
+    async def _rewind(self, partition: TP, position: int) -> None:
+        shard, place = partition.partition, ("bags", partition.partition)
+        if (await asyncio.to_thread(self.link.offsets, [place], OffsetSpec.earliest()))[place] > position:
+            # A former owner has deleted these bags, so it has stored a snapshot that includes them.
+            saved = await asyncio.to_thread(snapshots.load, self.link, (CHANGELOG, shard), ShardSnapshot)
+            if self._positions().get(partition) == position and not self._restore(shard, saved):
+                raise UpwellError(
+                    f"records of {self.topic} were deleted before they were counted; its retention must be "
+                    "unlimited. Start afresh with another --topic-prefix"
+                )
+        if shard in self.lanes:
+            await self.app.consumer.seek(partition, self.lanes[shard].collector.position)

@@ -1,0 +1,43 @@
+"""Runs a service's stage on a few generated posts, so that compiled code and models are loaded before it is ready."""
+
+from dataclasses import replace
+
+import polars as pl
+
+from upwell.demo import DemoFeed
+from upwell.rules import Rules
+from upwell.settings.detection import Filtering, Ranking
+from upwell.stages.sequence import Sequencer, split_by_text
+
+MINUTES = 17, 22  # An event begins in the twentieth.
+
+
+def warm_up(service: str, filtering: Filtering, ranking: Ranking) -> None:
+    """Each service goes as far as its own stage, and imports no more than that."""
+    posts = DemoFeed().between(*(60 * minute for minute in MINUTES))
+    if service == "filter":
+        posts = posts.with_columns(lang=pl.when(pl.int_range(pl.len()) > 10).then("lang"))
+    piece = split_by_text(Sequencer(60).add(posts, Rules())[0], 2)[0]
+    if service == "listener":
+        return
+
+    from upwell.stages.filter import Filter, split_by_author
+
+    split_by_author(piece := Filter(filtering if service == "filter" else Filtering()).clean(piece), 2)
+    if service == "filter":
+        return
+
+    from upwell.stages.pack import pack, split_by_keyword
+    from upwell.stages.talk import read_talk
+
+    ranking = replace(ranking, window=60)
+    bags = split_by_keyword(pack(talk := read_talk([piece]), ranking), 2)
+    if service == "packer":
+        return
+
+    from upwell.stages.daily import DayCounter
+    from upwell.stages.merge import Merge
+    from upwell.stages.shard import Shard
+
+    Merge(ranking).publish([Shard(ranking).rank(bags)], talk)
+    DayCounter(60).add(talk)

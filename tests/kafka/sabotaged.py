@@ -1,0 +1,76 @@
+"""The `upwell` command, made easy to hurt. Nothing here may change a result.
+
+Records are small, so that most objects are cut. The listener takes files in small, uneven batches, and slowly until
+the file `hurry` exists. SIGUSR1 kills the process at one of its next writes, and SIGUSR2 pauses it there.
+"""
+
+import os
+import random
+import signal
+import sys
+import time
+from pathlib import Path
+
+from upwell.posts import Batch
+from upwell_services.cli.main import main
+from upwell_services.kafka import link, records, sender
+
+HURRY = Path(os.environ["TMPDIR"]) / "hurry"
+chance = random.Random(os.environ["SABOTAGE_SEED"])
+fuse = []
+
+
+def light(number, _):
+    fuse[:] = [None] * chance.randrange(12) + [signal.SIGKILL if number == signal.SIGUSR1 else signal.SIGSTOP]
+
+
+def before(owner, method, action):
+    original = getattr(owner, method)
+
+    def wrapped(*args, **kwargs):
+        action()
+        return original(*args, **kwargs)
+
+    setattr(owner, method, wrapped)
+
+
+def burn():
+    for how in fuse[:1]:
+        del fuse[:1]
+        if how:
+            time.sleep(0.01)  # Lets the earlier writes reach the broker.
+            os.kill(os.getpid(), how)
+
+
+def slow_the_listener():
+    from upwell_services.listener import files, journal
+
+    read_in_order = files.read_in_order
+
+    def in_small_batches(*args):
+        for batch in read_in_order(*args):
+            yield Batch(rejected=batch.rejected)
+            start = 0
+            while start < len(batch.posts):
+                size = 8000 if HURRY.exists() else chance.choice([30, 200, 400, 1000])
+                yield Batch(batch.posts[start : (start := start + size)])
+
+    files.read_in_order = in_small_batches
+    before(journal.Journal, "commit", lambda: time.sleep(0 if HURRY.exists() else 0.4))
+
+
+if __name__ == "__main__":
+    signal.signal(signal.SIGUSR1, light)
+    signal.signal(signal.SIGUSR2, light)
+    records.RECORD_BYTES = 8000
+    before(sender.Sender, "write", burn)
+    before(sender.Sender, "flush", burn)
+    before(link.Link, "trim", burn)
+    if "listener" in sys.argv:
+        slow_the_listener()
+    if "ranker" in sys.argv:
+        from upwell_services.ranker.app import Counts
+
+        before(Counts, "send_changelog", burn)
+        before(Counts, "stored", burn)
+    main()
