@@ -15,6 +15,7 @@ class Burst(TypedDict):
     score: float
     count: Annotated[int, Meta(description="Voices under the surprise score, occurrences under the paper's")]
     expected: Annotated[float, Meta(description="The count that the keyword's past predicts")]
+    dispersion: NotRequired[Annotated[float, Meta(description="Variance is expected + dispersion * expected^2")]]
 
 
 class Example(TypedDict):
@@ -43,7 +44,6 @@ class LanguageRanking(TypedDict):
     """The bursts among one language's posts."""
 
     posts: int
-    history: NotRequired[float]
     bursts: list[Burst]
 
 
@@ -55,7 +55,6 @@ class Window(TypedDict):
     window_start: Time
     window_end: Time
     posts: Annotated[int, Meta(description="Posts counted, copies included")]
-    history: NotRequired[Annotated[float, Meta(description="Voices in the baseline over voices in this window")]]
     synthetic: NotRequired[Annotated[bool, Meta(description="True on the generated demo stream")]]
     bursts: list[Burst]
     stories: list[Story]

@@ -1,0 +1,134 @@
+"""`upwell detect`."""
+
+import logging
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from upwell.errors import UpwellError
+from upwell.settings.board import Showing
+from upwell.settings.detection import Filtering, Ranking, WordLists
+from upwell.settings.live import Live
+from upwell.settings.reading import Reading
+from upwell_services.cli.options import option, settings
+from upwell_services.cli.progress import Progress, by_reason, say
+
+if TYPE_CHECKING:
+    from upwell.messages import Window
+    from upwell.stages.pieces import Piece
+    from upwell.stages.sequence import Sequencer
+
+
+@click.command()
+@click.argument("files", nargs=-1)
+@option("format", type=click.Choice(["table", "jsonl"]), default="table", show_default=True, help="How to print.")
+@option("report", type=click.Path(path_type=Path), metavar="FILE.html", help="Also write the run as one web page.")
+@option("board", is_flag=True, help="Also serve the live board, until Ctrl-C.")
+@settings(Ranking, Filtering, WordLists, Reading, Live, Showing)
+def detect(
+    files: tuple[str, ...],
+    format: str,
+    report: Path | None,
+    board: bool,
+    ranking: Ranking,
+    filtering: Filtering,
+    word_lists: WordLists,
+    reading: Reading,
+    live: Live,
+    showing: Showing,
+) -> None:
+    """Find bursts in FILES (- is standard input) or a --source, with no broker."""
+    if bool(files) == bool(live.source):
+        raise UpwellError("give either files of posts or a --source; try `upwell detect --source demo`")
+
+    from upwell.advice import Outcome
+    from upwell.pipeline import closed_spans, ranked
+    from upwell.stages.filter import Filter
+    from upwell.stages.sequence import Sequencer
+
+    logging.basicConfig(format="%(message)s")
+    logging.getLogger("upwell").setLevel(logging.INFO)
+    sequencer, post_filter = Sequencer(ranking.window, synthetic="demo" in live.source), Filter(filtering)
+    progress, outcome = Progress(), Outcome(ranking.window)
+    pieces = _pieces(files, live, reading, word_lists, sequencer, progress)
+    with ExitStack() as stack:
+        outputs = [outcome.add, _printer(format), *_pages(stack, report, showing if board else None)]
+        try:
+            for windows in ranked(closed_spans(pieces, post_filter), ranking):
+                for window in windows:
+                    for output in outputs:
+                        output(window)
+                sys.stdout.flush()
+        except KeyboardInterrupt:
+            say("Stopped; the open window was not counted.")
+            raise
+        finally:
+            dropped = progress.dropped + sequencer.dropped + post_filter.dropped
+            if not isinstance(sys.exception(), UpwellError | OSError):
+                say(
+                    f"Read {progress.posts + progress.dropped.total():,} records, dropped {by_reason(dropped)}, "
+                    f"counted {outcome.posts:,} posts in {outcome.windows:,} windows."
+                )
+        if advice := outcome.advice():
+            say(advice)
+        if board:
+            say("The board stays up until Ctrl-C.")
+            with suppress(KeyboardInterrupt):
+                threading.Event().wait()
+
+
+def _pieces(
+    files: tuple[str, ...],
+    live: Live,
+    reading: Reading,
+    word_lists: WordLists,
+    sequencer: "Sequencer",
+    progress: Progress,
+) -> Iterator["Piece"]:
+    from upwell.pipeline import sequenced
+    from upwell.rules import RuleFiles
+
+    rule_files = RuleFiles(word_lists)
+    if files:
+        from upwell.reading import read_in_order
+
+        return sequenced(progress.watch(read_in_order(files, reading)), sequencer, rule_files)
+    if "demo" in live.source:
+        say("The demo stream is synthetic: its posts, authors and events are made up.")
+    if live.source == ("demo",):
+        from upwell.demo import demo_batches
+
+        return sequenced(progress.watch(demo_batches()), sequencer, rule_files)
+
+    from upwell.live.intake import live_pieces
+
+    return live_pieces(live, reading, sequencer, rule_files, progress.add)
+
+
+def _printer(format: str) -> Callable[["Window"], object]:
+    import orjson
+
+    from upwell.tables import window_table
+
+    if format == "jsonl":
+        return lambda window: sys.stdout.buffer.write(orjson.dumps(window, option=orjson.OPT_APPEND_NEWLINE))
+    return lambda window: sys.stdout.buffer.write(f"{window_table(window)}\n".encode())
+
+
+def _pages(stack: ExitStack, report: Path | None, showing: Showing | None) -> Iterator[Callable[["Window"], object]]:
+    if report:
+        from upwell.board.report import reporting
+
+        yield stack.enter_context(reporting(report)).add_window
+    if showing:
+        from upwell.board.model import Board
+        from upwell.board.server import serving
+
+        board = Board(keep=showing.board_windows)
+        say(f"The board is at {stack.enter_context(serving(board, showing))}")
+        yield board.add_window

@@ -1,0 +1,73 @@
+"""What a command says on standard error while it reads posts."""
+
+import sys
+import time
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from upwell.display import printable
+
+if TYPE_CHECKING:
+    from upwell.posts import Batch
+
+REPORTS_SHOWN = 20
+
+
+def say(message: str) -> None:
+    erase_progress = "\r\x1b[K" if sys.stderr.isatty() else ""
+    click.echo(erase_progress + printable(message), err=True)
+
+
+class Progress:
+    """Counts posts, names the first records that were skipped, and shows the count now and then on a long run."""
+
+    def __init__(self) -> None:
+        self.posts = 0
+        self.dropped: Counter[str] = Counter()
+        self._reports = 0
+        self._every = 1 if sys.stderr.isatty() else 10
+        self._shown_at = time.monotonic()
+
+    def add(self, batch: "Batch") -> None:
+        self.posts += len(batch.posts)
+        self.dropped += batch.dropped + Counter(record.reason for record in batch.rejected)
+        for record in batch.rejected[: max(REPORTS_SHOWN - self._reports, 0)]:
+            where = record.source if record.line is None else f"{record.source}, line {record.line}"
+            say(f"Skipped {where}: {record.reason}: {record.detail}")
+        if self._reports <= REPORTS_SHOWN < self._reports + len(batch.rejected):
+            say("More records were skipped; from here they are only counted.")
+        self._reports += len(batch.rejected)
+        if time.monotonic() - self._shown_at >= self._every:
+            self._shown_at = time.monotonic()
+            self._show(f"{self.posts:,} posts so far" if self.posts else "Reading and ordering the input")
+
+    def watch(self, batches: Iterable["Batch"]) -> Iterator["Batch"]:
+        for batch in batches:
+            self.add(batch)
+            yield batch
+
+    def _show(self, status: str) -> None:
+        if not sys.stderr.isatty():
+            say(f"{status}...")
+        elif not (self.posts and sys.stdout.isatty()):  # Results on the same screen are progress enough.
+            click.echo(f"\r\x1b[K{status}...\r", err=True, nl=False)
+
+
+def by_reason(dropped: Counter[str]) -> str:
+    """The total, and its parts.
+
+    >>> by_reason(Counter({"repeat": 2, "malformed": 1}))
+    '3 (2 repeat, 1 malformed)'
+    """
+    parts = ", ".join(f"{count:,} {reason}" for reason, count in dropped.most_common())
+    return f"{dropped.total():,} ({parts})" if dropped else "0"
+
+
+def reported(batches: Iterable["Batch"]) -> Iterator["Batch"]:
+    """The same batches, with progress and a last summary."""
+    progress = Progress()
+    yield from progress.watch(batches)
+    say(f"Read {progress.posts + progress.dropped.total():,} records, dropped {by_reason(progress.dropped)}.")

@@ -1,0 +1,102 @@
+"""Each post's language: the platform's tag where there is one, else a detector's answer."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+import eldc
+import numpy as np
+import polars as pl
+
+from upwell.compiled import Array
+from upwell.language_codes import NUMBERS, UNKNOWN, number_of
+from upwell.settings.detection import Filtering
+from upwell.text.copies import BareTexts
+
+UNWANTED = -1
+
+# A detector's answer for fewer letters is mostly wrong.
+LETTERS_TO_DETECT = 12
+# A wanted language is ruled out when it scores under this share of the best score.
+CLOSE_ENOUGH = 0.8
+
+# Languages that a detector does not know, or files under a neighbour's name.
+_FILED_UNDER = {"id": ["ms"], "gl": ["pt", "es"], "bs": ["hr"], "sr": ["hr"], "af": ["nl"], "ms": ["id"]}
+# Often typed in Latin letters, for which the detectors have no model.
+_OFTEN_ROMANISED = {"hi", "ur", "bn", "pa", "mr", "gu", "ta", "te", "kn", "ml", "ne"}
+
+Scores = dict[str, float]
+
+
+def languages_of(tags: pl.Series, bare: BareTexts, filtering: Filtering) -> Array:
+    """Language numbers, with UNWANTED for the posts that are confidently in none of the named languages."""
+    numbers = {tag: number_of(tag) for tag in tags.drop_nulls().unique()}
+    languages = tags.replace_strict(numbers, default=UNKNOWN, return_dtype=pl.Int16).to_numpy(writable=True)
+    wanted = [number_of(code) for code in filtering.languages]
+    if wanted:
+        languages[~np.isin(languages, [UNKNOWN, *wanted])] = UNWANTED
+    rows = np.flatnonzero((languages == UNKNOWN) & (bare.letters >= LETTERS_TO_DETECT))
+    if len(rows):
+        languages[rows] = _detect(bare.texts().gather(rows).to_list(), filtering)
+    return languages
+
+
+def _detect(texts: list[str], filtering: Filtering) -> list[int]:
+    if filtering.detector == "eld" and not filtering.languages:
+        return [NUMBERS[code] for code in map(_eld().detect, texts)]
+    scores_of = _eld_scores if filtering.detector == "eld" else _langdetect_scores
+    choose = _chooser(filtering.languages)
+    return [choose(text, scores_of(text)) for text in texts]
+
+
+@cache
+def _chooser(wanted: tuple[str, ...]) -> Callable[[str, Scores], int]:
+    labels = {label: code for code in wanted for label in _FILED_UNDER.get(code, [])} | {code: code for code in wanted}
+    romanised = not _OFTEN_ROMANISED.isdisjoint(wanted)
+    undetectable = any(code not in eldc.LANGUAGES and code not in _FILED_UNDER for code in wanted)
+
+    def choose(text: str, scores: Scores) -> int:
+        best = max(scores.values(), default=0.0)
+        for label, score in scores.items():
+            if not wanted or (label in labels and score >= CLOSE_ENOUGH * best):
+                return number_of(labels.get(label, label))
+        in_latin_letters = len(text.encode()) < 1.3 * len(text)
+        return UNKNOWN if not scores or undetectable or (romanised and in_latin_letters) else UNWANTED
+
+    return choose
+
+
+@cache
+def _eld() -> Any:
+    eldc.init()
+    detector = eldc.instance()
+    detector.set_scores(eldc.MAX_SCORES)
+    return detector
+
+
+def _eld_scores(text: str) -> Scores:
+    return dict(_eld().detect_details(text).scores)
+
+
+@cache
+def _langdetect_factory() -> Any:
+    from pathlib import Path
+
+    from langdetect import PROFILES_DIRECTORY, DetectorFactory
+
+    factory = DetectorFactory()
+    # In name order, since the order of a folder differs between machines.
+    factory.load_json_profile([path.read_text("utf-8") for path in sorted(Path(PROFILES_DIRECTORY).iterdir())])
+    factory.set_seed(0)
+    return factory
+
+
+def _langdetect_scores(text: str) -> Scores:
+    from langdetect import LangDetectException
+
+    detector = _langdetect_factory().create()
+    detector.append(text)
+    try:
+        return {guess.lang[:2]: guess.prob for guess in detector.get_probabilities()}
+    except LangDetectException:
+        return {}

@@ -1,0 +1,63 @@
+"""The whole pipeline in one process: the stages that the services run, with threads in place of the broker."""
+
+from collections.abc import Iterable, Iterator
+
+from upwell.ahead import ahead
+from upwell.days import Day
+from upwell.messages import Window
+from upwell.posts import Batch
+from upwell.rules import RuleFiles
+from upwell.settings.detection import Filtering, Ranking, WordLists
+from upwell.stages.daily import DayCounter
+from upwell.stages.filter import Filter
+from upwell.stages.merge import Merge
+from upwell.stages.pack import pack
+from upwell.stages.pieces import Piece
+from upwell.stages.sequence import Sequencer
+from upwell.stages.shard import Shard
+from upwell.stages.talk import Talk, read_talk
+
+
+def sequenced(batches: Iterable[Batch], sequencer: Sequencer, rule_files: RuleFiles) -> Iterator[Piece]:
+    """The pieces of an input that is in order and has an end."""
+    for batch in batches:
+        yield from sequencer.add(batch.posts, rule_files.current())
+    yield from sequencer.finish(rule_files.current())
+
+
+def closed_spans(pieces: Iterable[Piece], post_filter: Filter) -> Iterator[Talk]:
+    waiting = []
+    for piece in ahead(map(post_filter.clean, pieces)):
+        waiting.append(piece)
+        if piece.closes:
+            yield read_talk(waiting)
+            waiting = []
+
+
+def ranked(closed: Iterable[Talk], ranking: Ranking) -> Iterator[list[Window]]:
+    """The messages of each span."""
+    shard, merge = Shard(ranking), Merge(ranking)
+    for talk in closed:
+        yield merge.publish([shard.rank([pack(talk, ranking)])], talk)
+
+
+def talks(batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists, window_seconds: int) -> Iterator[Talk]:
+    return closed_spans(sequenced(batches, Sequencer(window_seconds), RuleFiles(word_lists)), Filter(filtering))
+
+
+def detect(
+    batches: Iterable[Batch],
+    ranking: Ranking = Ranking(),
+    filtering: Filtering = Filtering(),
+    word_lists: WordLists = WordLists(),
+) -> Iterator[Window]:
+    """The windows of posts that are in time order."""
+    for windows in ranked(talks(batches, filtering, word_lists, ranking.window), ranking):
+        yield from windows
+
+
+def count_days(batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists) -> Iterator[Day]:
+    """The days that the ranker would publish. They do not depend on the window size, and small windows save memory."""
+    counter = DayCounter(60)
+    for talk in talks(batches, filtering, word_lists, 60):
+        yield from counter.add(talk)

@@ -1,0 +1,48 @@
+"""The rise in relevance of Guzman and Poblete, "On-line Relevant Anomaly Detection in the Twitter Stream" (2013).
+
+A keyword's relevance is its share of the window's bag, and its score is the rise since the window before. A keyword is
+not ranked if it (1) is not in the table yet or (2) has a lower count than in the window before, and (3) it leaves the
+table once it averages under one arrival a window since it entered.
+"""
+
+import numpy as np
+
+from upwell.compiled import Array, kernel
+from upwell.scoring.scored import SCORED, put, totals_of
+from upwell.text.keywords import LANGUAGE_BITS, PHRASE_BIT
+
+# `credit` is the keyword's arrivals less the windows since it entered: rule 3 applies when it is negative.
+MEMORY = np.dtype([("entry", "u8"), ("count", "u4"), ("credit", "i4")])
+_MOST_CREDIT = 2**31 - 1
+DECIMALS = 12
+
+
+@kernel
+def step(table: Array, elapsed: int, entries: Array, counts: Array) -> tuple[Array, Array]:
+    """Score a window that comes `elapsed` windows after the table's. Returns the new table and the rising rows."""
+    sizes, _ = totals_of(entries, counts)
+    sizes_before, _ = totals_of(table["entry"], table["count"])
+    new, rising = np.empty(len(table) + len(entries), MEMORY), np.empty(min(len(table), len(entries)), SCORED)
+    old = now = size = found = 0
+    while old < len(table) or now < len(entries):
+        old_entry = table[old].entry if old < len(table) else ~np.uint64(0)
+        entry = min(old_entry, entries[now] if now < len(entries) else ~np.uint64(0))
+        count, before, credit, known = 0, 0, 0, False
+        if now < len(entries) and entries[now] == entry:
+            count, now = np.int64(counts[now]), now + 1
+        if old_entry == entry:
+            credit = table[old].credit - (elapsed - 1)
+            known, before = credit >= 0, np.int64(table[old].count) if elapsed == 1 else 0
+            old += 1
+        credit = min(max(credit, 0) + count - 1, _MOST_CREDIT)
+        if credit >= 0:
+            new[size].entry, new[size].count, new[size].credit = entry, count, credit
+            size += 1
+        if known and count and count >= before and entry >= PHRASE_BIT:
+            language = entry & LANGUAGE_BITS
+            share_before = before / sizes_before[language] if before else 0.0
+            rise = round(count / sizes[language] - share_before, DECIMALS)
+            if rise > 0:
+                put(rising[found], entry, count, round(share_before * sizes[language], 4), 0.0, rise)
+                found += 1
+    return new[:size], rising[:found].copy()

@@ -1,0 +1,126 @@
+"""Surprise: how unlikely a keyword's number of voices is, given a decaying baseline of its own.
+
+The baseline holds each keyword's past voices in each language, beside that language's total. So the expected count
+follows both the volume of the window and its mix of languages.
+"""
+
+import math
+
+import numpy as np
+
+from upwell.compiled import Array, inline, kernel
+from upwell.language_codes import ANY_LANGUAGE, UNKNOWN
+from upwell.scoring.scored import SCORED, put, totals_of
+from upwell.text.keywords import LANGUAGE_BITS, PHRASE_BIT, is_phrase, keyword_of
+
+MEMORY = np.dtype([("entry", "u8"), ("voices", "f4")])
+
+import os
+
+_e = lambda n, d: float(os.environ.get("X_" + n, d))
+HALF_LIFE = _e("HL", 20)  # Windows.
+BURSTINESS = _e("PHI", 0.02)
+LEAST_VOICES = 4
+
+# Past voices credited to every keyword, so that a new one has an expected count.
+UNSEEN_VOICES = _e("ALPHA", 0.5)
+# The share that a word is assumed to have in a language with no past.
+UNSEEN_SHARE = 0.1
+# Most phrases are used once and never again, so a phrase enters the baseline late and leaves it early. What it may
+# have been used meanwhile is added to its expected count.
+PHRASE_ENTERS_AT, PHRASE_LEAVES_AT, WORD_LEAVES_AT = 3, 1.0, _e("LEAVE", 0.25)
+UNRECORDED_PHRASE_VOICES = _e("PH", 0.5)
+
+
+@kernel
+def surprise(count: float, expected: float, dispersion: float) -> float:
+    """The log-likelihood ratio of a negative binomial whose mean is `count` against one whose mean is `expected`.
+
+    >>> round(surprise(40, 10, 0.02), 2)
+    18.96
+    """
+    if count <= expected:
+        return 0.0
+    shape = 1 / dispersion
+    return count * math.log(count / expected) - (count + shape) * math.log((count + shape) / (expected + shape))
+
+
+@kernel
+def step(
+    baseline: Array, elapsed: int, entries: Array, counts: Array, threshold: float, per_language: bool
+) -> tuple[Array, Array]:
+    """Score a window that comes `elapsed` windows after the baseline's. Returns the new baseline and the bursts."""
+    decay = 0.5 ** (elapsed / HALF_LIFE)
+    bursts = _bursts(baseline, decay, entries, counts, threshold, per_language)
+    return _updated(baseline, decay, entries, counts), bursts
+
+
+@inline
+def _judge(row: Array, entry: np.uint64, count: int, expected: float, history: float) -> float:
+    """`history` is the size of the baseline in windows like this one: a short past says little."""
+    expected = max(round(expected + UNRECORDED_PHRASE_VOICES * is_phrase(entry), 4), 1e-4)
+    dispersion = round(BURSTINESS + 1 / (expected * history), 4)
+    score = round(surprise(count, expected, dispersion), 3)
+    put(row, entry, count, expected, dispersion, score)
+    return score
+
+
+@kernel
+def _bursts(
+    baseline: Array, decay: float, entries: Array, counts: Array, threshold: float, per_language: bool
+) -> Array:
+    now, row = totals_of(entries, counts)
+    past, old = totals_of(baseline["entry"], baseline["voices"])
+    past *= decay
+    found = np.empty(2 * len(entries) + 1 if past[ANY_LANGUAGE] > 0 else 0, SCORED)
+    size = 0
+    while row < len(entries) and len(found):
+        keyword, first, count = keyword_of(entries[row]), row, 0
+        while row < len(entries) and keyword_of(entries[row]) == keyword:
+            count, row = count + np.int64(counts[row]), row + 1
+        if count < LEAST_VOICES:
+            continue
+        while old < len(baseline) and baseline[old].entry < keyword:
+            old += 1
+        first_old, expected = old, 0.0
+        while old < len(baseline) and keyword_of(baseline[old].entry) == keyword:
+            language = baseline[old].entry & LANGUAGE_BITS
+            expected += _recorded(baseline[old].voices * decay, now[language], past[language])
+            old += 1
+        for own in range(first, row):
+            language = entries[own] & LANGUAGE_BITS
+            # Short posts have no known language, and any event brings a crowd of them.
+            known = past[ANY_LANGUAGE if language == UNKNOWN else np.int64(language)]
+            unseen = UNSEEN_VOICES * now[language] / (known + UNSEEN_VOICES / UNSEEN_SHARE)
+            expected += unseen * counts[own] / count
+            if per_language and language != UNKNOWN and counts[own] >= LEAST_VOICES and known > 0:
+                for earlier in range(first_old, old):
+                    if baseline[earlier].entry == entries[own]:
+                        unseen += _recorded(baseline[earlier].voices * decay, now[language], known)
+                size += _judge(found[size], entries[own], counts[own], unseen, known / now[language]) >= threshold
+        history = past[ANY_LANGUAGE] / now[ANY_LANGUAGE]
+        size += _judge(found[size], keyword | np.uint64(ANY_LANGUAGE), count, expected, history) >= threshold
+    return found[:size].copy()
+
+
+@kernel
+def _recorded(voices: float, total_now: float, total_past: float) -> float:
+    """The keyword's past share of a language, applied to this window."""
+    return total_now * voices / total_past if total_past > 0 else 0.0
+
+
+@kernel
+def _updated(baseline: Array, decay: float, entries: Array, counts: Array) -> Array:
+    new = np.empty(len(baseline) + len(entries) + 1, MEMORY)
+    old = now = size = 0
+    while old < len(baseline) or now < len(entries):
+        old_entry = baseline[old].entry if old < len(baseline) else ~np.uint64(0)
+        new_entry = entries[now] if now < len(entries) else ~np.uint64(0)
+        # Arithmetic in place of branches: which side comes next is a coin toss.
+        known, heard, entry = old_entry <= new_entry, new_entry <= old_entry, min(old_entry, new_entry)
+        voices = (baseline[old].voices if old < len(baseline) else 0) * known * decay
+        voices += (counts[now] if now < len(entries) else 0) * heard
+        least = (PHRASE_LEAVES_AT if known else PHRASE_ENTERS_AT) if entry & PHRASE_BIT else WORD_LEAVES_AT
+        new[size].entry, new[size].voices = entry, voices
+        old, now, size = old + known, now + heard, size + (voices >= least)
+    return new[:size]

@@ -1,0 +1,89 @@
+"""Bags of keywords: a span's counts, which can be split by keyword and added up."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from upwell.compiled import Array, frozen, kernel
+from upwell.stages.pieces import Span
+from upwell.text.keywords import PHRASE_BIT
+
+
+@dataclass(frozen=True)
+class Bag:
+    """Window `windows[w]` has the rows `firsts[w]` up to `firsts[w + 1]`, sorted by entry.
+
+    An entry is a keyword's key plus a language. Each window begins with its totals, whose key is 0.
+    """
+
+    span: Span
+    windows: np.ndarray
+    firsts: np.ndarray
+    entries: np.ndarray
+    counts: np.ndarray
+
+    def columns(self) -> tuple[Array, Array, Array, Array]:
+        return frozen(self.windows), frozen(self.firsts), frozen(self.entries), frozen(self.counts)
+
+    def by_window(self) -> Iterator[tuple[int, Array, Array]]:
+        windows, firsts, entries, counts = self.columns()
+        for window, start, end in zip(windows.tolist(), firsts.tolist(), firsts[1:].tolist(), strict=False):
+            yield window, entries[start:end], counts[start:end]
+
+
+def add_up(bags: Sequence[Bag]) -> Bag:
+    if len(bags) == 1:
+        return bags[0]
+    left, right = add_up(bags[: len(bags) // 2]), add_up(bags[len(bags) // 2 :])
+    windows = np.union1d(left.windows, right.windows)
+    return Bag(left.span, windows, *_add(windows, left.columns(), right.columns()))
+
+
+def split_by_keyword(bag: Bag, shards: int) -> list[Bag]:
+    """Each shard gets a range of keys, and all the totals."""
+    step = (2**53 // shards) << 11
+    bounds = [int(PHRASE_BIT), *(step * shard for shard in range(1, shards)), 2**64 - 1]
+    return [
+        Bag(bag.span, bag.windows, *_select(*bag.columns()[1:], np.uint64(bounds[shard]), np.uint64(bounds[shard + 1])))
+        for shard in range(shards)
+    ]
+
+
+@kernel
+def _select(
+    firsts: Array, entries: Array, counts: Array, low: np.uint64, high: np.uint64
+) -> tuple[Array, Array, Array]:
+    new_firsts, new_entries, new_counts = np.zeros(len(firsts), np.int64), np.empty_like(entries), np.empty_like(counts)
+    size = 0
+    for window in range(len(firsts) - 1):
+        first, own = firsts[window], entries[firsts[window] : firsts[window + 1]]
+        totals = (0, np.searchsorted(own, PHRASE_BIT))
+        for start, end in (totals, (np.searchsorted(own, low), np.searchsorted(own, high))):
+            for row in range(first + start, first + end):
+                new_entries[size], new_counts[size] = entries[row], counts[row]
+                size += 1
+        new_firsts[window + 1] = size
+    return new_firsts, new_entries[:size], new_counts[:size]
+
+
+@kernel
+def _add(windows: Array, left: tuple[Array, ...], right: tuple[Array, ...]) -> tuple[Array, Array, Array]:
+    (a_windows, a_firsts, a_entries, a_counts), (b_windows, b_firsts, b_entries, b_counts) = left, right
+    firsts = np.zeros(len(windows) + 1, np.int64)
+    entries = np.empty(len(a_entries) + len(b_entries), np.uint64)
+    counts = np.empty(len(entries), np.uint32)
+    a = b = size = 0
+    for place, window in enumerate(windows):
+        a_end = a_firsts[np.searchsorted(a_windows, window + 1)]
+        b_end = b_firsts[np.searchsorted(b_windows, window + 1)]
+        while a < a_end or b < b_end:
+            a_entry = a_entries[a] if a < a_end else ~np.uint64(0)
+            b_entry = b_entries[b] if b < b_end else ~np.uint64(0)
+            # Arithmetic in place of branches: which side comes next is a coin toss.
+            from_a, from_b = a_entry <= b_entry, b_entry <= a_entry
+            entries[size] = min(a_entry, b_entry)
+            counts[size] = (a_counts[a] if a < a_end else 0) * from_a + (b_counts[b] if b < b_end else 0) * from_b
+            a, b, size = a + from_a, b + from_b, size + 1
+        firsts[place + 1] = size
+    return firsts, entries[:size], counts[:size]

@@ -1,0 +1,67 @@
+"""A ranker's shard: scores its range of keywords, and proposes the best to the merge step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from upwell.compiled import Array, frozen
+from upwell.scoring import paper, surprise
+from upwell.scoring.scored import SCORED, best_of_each_list
+from upwell.settings.detection import Ranking
+from upwell.stages.bags import Bag, add_up
+from upwell.stages.pieces import Span
+
+
+@dataclass(frozen=True)
+class ShardState:
+    window: int  # The last one that had posts.
+    memory: np.ndarray  # The bytes of the score's `MEMORY` rows.
+
+
+@dataclass(frozen=True)
+class Candidates:
+    """A row is a `window` and the fields of `SCORED`."""
+
+    span: Span
+    rows: pl.DataFrame
+
+
+class Shard:
+    def __init__(self, ranking: Ranking, state: ShardState | None = None) -> None:
+        self._ranking = ranking
+        self.state = state or ShardState(0, np.zeros(0, np.uint8))
+
+    @property
+    def keywords(self) -> int:
+        """How many rows the shard remembers."""
+        return len(self._memory())
+
+    def rank(self, bags: Sequence[Bag]) -> Candidates:
+        bag, ranking = add_up(bags), self._ranking
+        last, memory = self.state.window, self._memory()
+        windows, found = [0], [np.zeros(0, SCORED)]
+        for window, entries, counts in bag.by_window():
+            if ranking.score == "paper":
+                memory, rows = paper.step(memory, window - last, entries, counts)
+            else:
+                memory, rows = surprise.step(
+                    memory, max(window - last, 1), entries, counts, float(ranking.threshold), ranking.per_language
+                )
+            last, memory = window, frozen(memory)
+            if len(rows):
+                windows.append(window)
+                found.append(best_of_each_list(rows, candidates_needed(ranking)))
+        self.state = ShardState(last, memory.view(np.uint8))
+        window_of_row = pl.Series("window", np.repeat(windows, [len(rows) for rows in found]))
+        joined = np.frombuffer(b"".join(map(np.ndarray.tobytes, found)), SCORED)
+        return Candidates(bag.span, pl.DataFrame(joined).insert_column(0, window_of_row))
+
+    def _memory(self) -> Array:
+        return frozen(self.state.memory.view(paper.MEMORY if self._ranking.score == "paper" else surprise.MEMORY))
+
+
+def candidates_needed(ranking: Ranking) -> int:
+    """The most rows that one list can use, or 0 for all. Under surprise, most rows turn out to be fragments."""
+    return ranking.top if ranking.score == "paper" else ranking.top and max(30 * ranking.top, 300)

@@ -1,0 +1,1 @@
+"""The second look at a window: spellings, phrases, stories and examples."""

@@ -1,0 +1,59 @@
+"""Groups a window's keywords into stories by the posts that they share."""
+
+import numpy as np
+
+from upwell.compiled import Array, kernel
+
+import os
+
+_e = lambda n, d: float(os.environ.get("X_" + n, d))
+# A keyword joins a story when this share of its posts, beyond chance, use one of the story's keywords.
+LINKED = _e("LINK", 0.2)
+
+
+@kernel
+def shared_posts(keywords: int, ranks: Array, posts: Array, weights: Array) -> Array:
+    """For each pair of keywords, the weight of the posts that use both. Takes distinct uses in post order."""
+    shared = np.zeros((keywords, keywords))
+    first = 0
+    for row in range(len(posts)):
+        if posts[row] != posts[first]:
+            first = row
+        shared[ranks[row], ranks[row]] += weights[row]
+        for other in range(first, row):
+            shared[ranks[row], ranks[other]] += weights[row]
+            shared[ranks[other], ranks[row]] += weights[row]
+    return shared
+
+
+@kernel
+def group(shared: Array, voices: int) -> Array:
+    """For each keyword, best first, the rank of the keyword that leads its story."""
+    sizes = np.diag(shared)
+    bridges = _bridges(shared)
+    order = np.concatenate((np.flatnonzero(~bridges), np.flatnonzero(bridges)))
+    leads = np.arange(len(sizes))
+    for place, keyword in enumerate(order):
+        strongest = LINKED
+        for other in order[:place]:
+            smaller, larger = min(sizes[keyword], sizes[other]), max(sizes[keyword], sizes[other])
+            chance = min(larger / voices, 0.5)
+            link = (shared[keyword, other] / smaller - chance) / (1 - chance)
+            if link > strongest and not bridges[other]:
+                strongest, leads[keyword] = link, leads[other]
+    return leads
+
+
+@kernel
+def _bridges(shared: Array) -> Array:
+    """Words such as "breaking", whose posts fall into two sets that share nothing else. They must not join the two."""
+    sizes = np.diag(shared)
+    bridges = np.zeros(len(sizes), np.bool_)
+    for hub in range(len(sizes)):
+        parts = np.flatnonzero(shared[hub] >= 0.2 * sizes[hub])
+        for a in parts:
+            for b in parts:
+                if a < b and a != hub and b != hub and shared[hub, a] + shared[hub, b] >= 0.9 * sizes[hub]:
+                    near_both = (shared[a] > 0.05 * sizes[a]) & (shared[b] > 0.05 * sizes[b])
+                    bridges[hub] |= near_both.sum() == 1
+    return bridges

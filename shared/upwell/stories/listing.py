@@ -1,0 +1,47 @@
+"""From the shards' candidates to each window's ranked lists of spelled keywords."""
+
+from collections import defaultdict
+
+import numpy as np
+import polars as pl
+
+from upwell.settings.detection import Ranking
+from upwell.stages.shard import candidates_needed
+from upwell.stages.talk import Talk
+from upwell.stories.phrases import Keyword, without_fragments
+from upwell.stories.uses import Uses, commonest_spellings, find_uses
+from upwell.text.keywords import LANGUAGE_BITS
+from upwell.text.tokens import STOP
+
+# By window, then by language.
+Lists = dict[int, dict[int, list[Keyword]]]
+
+
+def list_keywords(candidates: pl.DataFrame, talk: Talk, ranking: Ranking) -> tuple[Lists, Uses]:
+    needed = candidates_needed(ranking)
+    rows = candidates.with_columns(language=pl.col("entry") & int(LANGUAGE_BITS))
+    if needed and len(rows) > needed:
+        rows = rows.filter(pl.col("score").rank("min", descending=True).over("window", "language") <= needed)
+    rows = rows.sort("window", "entry")
+    uses = find_uses(talk, rows)
+    rows = rows.with_columns(spelling=commonest_spellings(talk, uses), number=uses.number_of_candidate)
+    rows = rows.sort("window", "language", "score", "spelling", "entry", descending=[False, False, True, False, False])
+
+    words = _words(talk, uses, rows["number"].to_numpy()) if ranking.score == "surprise" else [frozenset()] * len(rows)
+    fields = rows.select("spelling", "score", "count", "expected", "dispersion", "number").iter_rows()
+    lists: Lists = defaultdict(lambda: defaultdict(list))
+    for window, language, row, own_words in zip(rows["window"], rows["language"], fields, words, strict=True):
+        lists[window][language].append(Keyword._make((*row, own_words)))
+    if ranking.score == "surprise":
+        lists = {w: {language: without_fragments(own) for language, own in by.items()} for w, by in lists.items()}
+    return lists, uses
+
+
+def _words(talk: Talk, uses: Uses, numbers: np.ndarray) -> list[frozenset[int]]:
+    """The words of each keyword, from its first use."""
+    first_use = np.zeros(len(numbers), np.int64)
+    first_use[uses.numbers[::-1]] = np.arange(len(uses.numbers))[::-1]
+    first, last = uses.extents[first_use[numbers]].T
+    middle = (first + last) // 2
+    middle = np.where(talk.tokens.flags[middle] & STOP, first, middle)
+    return list(map(frozenset, talk.tokens.keys[np.column_stack([first, middle, last])].tolist()))

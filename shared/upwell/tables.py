@@ -1,0 +1,41 @@
+"""A window's message as a table for a terminal."""
+
+from upwell.display import printable
+from upwell.messages import Burst, Story, Window
+
+_LONGEST_QUOTE = 110
+
+
+def window_table(window: Window) -> str:
+    day, start, end = window["window_start"][:10], window["window_start"][11:19], window["window_end"][11:19]
+    heading = f"{day} {start} to {end} UTC  {window['posts']:,} posts" + "  (synthetic)" * window.get(
+        "synthetic", False
+    )
+    lines = _bursts(window["bursts"])
+    lines += [line for story in window["stories"] for line in _story(story)]
+    for language, ranking in window.get("languages", {}).items():
+        if ranking["bursts"]:
+            lines += [f"  In {language} ({ranking['posts']:,} posts)", *_bursts(ranking["bursts"])]
+    if not lines:
+        return f"{heading}  no bursts"
+    return "\n".join(map(printable, [heading, *lines, ""]))
+
+
+def _bursts(bursts: list[Burst]) -> list[str]:
+    # The keyword comes last, so that wide and right-to-left scripts cannot disturb the columns.
+    rows = [
+        f"{b['rank']:>5} {b['score']:>10.4g} {b['count']:>8,} {b['expected']:>9,.1f}  {b['keyword']}" for b in bursts
+    ]
+    return [f"{'#':>5} {'score':>10} {'count':>8} {'expected':>9}  keyword", *rows] if rows else []
+
+
+def _story(story: Story) -> list[str]:
+    if story["state"] == "ended":
+        return [f"  Story ended: {story['title']}"]
+    lines = [f"  Story {story['state']}, {story['authors']:,} authors: {story['title']}"]
+    for example in story["examples"] if story["state"] == "new" else []:
+        text = example["text"][:_LONGEST_QUOTE] + "…" * (len(example["text"]) > _LONGEST_QUOTE)
+        lines.append(
+            "      " + "  ".join(filter(None, [example["created_at"][11:19], example["author"], text, example["url"]]))
+        )
+    return lines

@@ -1,0 +1,1 @@
+"""From the text of posts to keywords, a batch at a time."""

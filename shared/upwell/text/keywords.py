@@ -1,0 +1,79 @@
+"""Keywords: runs of one to three tokens that neither start nor end with a stopword.
+
+A keyword is known by a 64-bit key. Its low bits are free for a language, so that one sorted array of keys holds the
+counts by keyword and language, and the key 0 is free for a language's total.
+"""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from upwell.compiled import Array, inline, kernel, mix, strings
+from upwell.text.prepare import WORD_GAP
+from upwell.text.tokens import BLOCKED, JOINED, STOP, WEAK, Tokens
+
+LONGEST_PHRASE = 3
+LANGUAGE_BITS = np.uint64(0x3FF)
+PHRASE_BIT = np.uint64(0x400)
+_HASH_BITS = ~(LANGUAGE_BITS | PHRASE_BIT)
+_GAP = ord(WORD_GAP)
+
+
+@kernel
+def is_phrase(key: Any) -> bool:
+    return key & PHRASE_BIT != 0
+
+
+@kernel
+def keyword_of(entry: Any) -> Any:
+    """A key without its language."""
+    return entry & ~LANGUAGE_BITS
+
+
+@inline
+def scratch_for(tokens: Tokens) -> tuple[Array, Array]:
+    """Room for the keywords of any one post."""
+    most = LONGEST_PHRASE * (np.diff(tokens.firsts).max() if len(tokens.firsts) > 1 else 0) + 1
+    return np.empty(most, np.uint64), np.empty((most, 2), np.int64)
+
+
+@inline
+def post_keywords(tokens: Tokens, post: int, keys: Array, extents: Array) -> int:
+    """Write the keys of a post's keywords, and the first and last token of each. Returns their number."""
+    words, flags, end = tokens.keys, tokens.flags, tokens.firsts[post + 1]
+    count = 0
+    for first in range(tokens.firsts[post], end):
+        if flags[first] & (STOP | BLOCKED):
+            continue
+        state = words[first]
+        keys[count], extents[count, 0], extents[count, 1] = state & _HASH_BITS, first, first
+        count += flags[first] & WEAK == 0
+        for last in range(first + 1, min(first + LONGEST_PHRASE, end)):
+            if flags[last] & (JOINED | BLOCKED) != JOINED:
+                break
+            state = mix(state, words[last])
+            keys[count], extents[count, 0], extents[count, 1] = state & _HASH_BITS | PHRASE_BIT, first, last
+            count += flags[last] & STOP == 0
+    return count
+
+
+def spell(tokens: Tokens, extents: Array) -> pl.Series:
+    """Runs of tokens as their posts spelled them, with single spaces."""
+    return strings(*_copy_out(tokens, np.ascontiguousarray(extents)))
+
+
+@kernel
+def _copy_out(tokens: Tokens, extents: Array) -> tuple[Array, Array]:
+    starts = tokens.starts[extents[:, 0]]
+    ends = tokens.starts[extents[:, 1]] + tokens.sizes[extents[:, 1]]
+    data, offsets = np.empty((ends - starts).sum(), np.uint8), np.zeros(len(extents) + 1, np.int64)
+    size = 0
+    for row in range(len(extents)):
+        for position in range(starts[row], ends[row]):
+            byte = max(tokens.data[position], 32)
+            if tokens.data[position] != _GAP and not (byte == 32 and data[size - 1] == 32):
+                data[size] = byte
+                size += 1
+        offsets[row + 1] = size
+    return data[:size], offsets

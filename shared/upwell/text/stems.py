@@ -1,0 +1,52 @@
+"""Light stemming for the scripts that glue small words onto names: Arabic and Korean."""
+
+import numpy as np
+
+from upwell.compiled import Array, kernel
+
+
+def _affixes(listing: str) -> Array:
+    """One row an affix: its length, then its characters."""
+    return np.array([[len(affix), *map(ord, affix.ljust(3))] for affix in listing.split()], np.int32)
+
+
+# Light10 (Larkey, Ballesteros and Connell 2007) on folded letters, keeping three letters so that short names survive.
+_ARABIC_PREFIXES = _affixes("وال بال كال فال ولل ال لل")
+_ARABIC_SUFFIXES = _affixes("ها ان ات ون ين يه ه ي")
+_ARABIC_AND = ord("و")
+_KOREAN_PARTICLES = _affixes("에서 에게 으로 까지 부터 한테 처럼 보다 께서 은 는 이 가 을 를 에 의 도 와 과 로 만 랑")
+
+
+@kernel
+def _stands_at(chars: Array, start: int, affix: Array) -> bool:
+    for place in range(affix[0]):  # noqa: SIM110 (Numba compiles no generator expressions)
+        if chars[start + place] != affix[1 + place]:
+            return False
+    return True
+
+
+@kernel
+def arabic_stem(chars: Array, start: int, end: int) -> tuple[int, int]:
+    for prefix in _ARABIC_PREFIXES:
+        if end - start - prefix[0] >= 3 and _stands_at(chars, start, prefix):
+            start += prefix[0]
+            break
+    # After the article too, so that a word which really starts with this letter has one stem.
+    while end - start >= 4 and chars[start] == _ARABIC_AND:
+        start += 1
+    for suffix in _ARABIC_SUFFIXES:
+        if end - start - suffix[0] >= 3 and _stands_at(chars, end - suffix[0], suffix):
+            end -= suffix[0]
+    return start, end
+
+
+@kernel
+def korean_stem_end(chars: Array, start: int, end: int) -> int:
+    """Strips until nothing matches, so that a name which ends like a particle has one stem, bare or not."""
+    row = 0
+    while row < len(_KOREAN_PARTICLES):
+        particle = _KOREAN_PARTICLES[row]
+        row += 1
+        if end - start - particle[0] >= 2 and _stands_at(chars, end - particle[0], particle):
+            end, row = end - particle[0], 0
+    return end
