@@ -15,21 +15,19 @@ from upwell.text.keywords import LANGUAGE_BITS, PHRASE_BIT, is_phrase, keyword_o
 
 MEMORY = np.dtype([("entry", "u8"), ("voices", "f4")])
 
-import os
-
-_e = lambda n, d: float(os.environ.get("X_" + n, d))
-HALF_LIFE = _e("HL", 20)  # Windows.
-BURSTINESS = _e("PHI", 0.02)
+HALF_LIFE = 20  # Windows.
+# The variance of a keyword's rate, as a share of its square, on even the calmest stream.
+DRIFT = 0.005
 LEAST_VOICES = 4
 
 # Past voices credited to every keyword, so that a new one has an expected count.
-UNSEEN_VOICES = _e("ALPHA", 0.5)
+UNSEEN_VOICES = 0.5
 # The share that a word is assumed to have in a language with no past.
 UNSEEN_SHARE = 0.1
 # Most phrases are used once and never again, so a phrase enters the baseline late and leaves it early. What it may
 # have been used meanwhile is added to its expected count.
-PHRASE_ENTERS_AT, PHRASE_LEAVES_AT, WORD_LEAVES_AT = 3, 1.0, _e("LEAVE", 0.25)
-UNRECORDED_PHRASE_VOICES = _e("PH", 0.5)
+PHRASE_ENTERS_AT, PHRASE_LEAVES_AT, WORD_LEAVES_AT = 3, 1.0, 0.25
+UNRECORDED_PHRASE_VOICES = 0.5
 
 
 @kernel
@@ -46,11 +44,19 @@ def surprise(count: float, expected: float, dispersion: float) -> float:
 
 
 @kernel
+def decay_over(windows: int) -> float:
+    return 0.5 ** (windows / HALF_LIFE)
+
+
+@kernel
 def step(
     baseline: Array, elapsed: int, entries: Array, counts: Array, threshold: float, per_language: bool
 ) -> tuple[Array, Array]:
-    """Score a window that comes `elapsed` windows after the baseline's. Returns the new baseline and the bursts."""
-    decay = 0.5 ** (elapsed / HALF_LIFE)
+    """Score a window that comes `elapsed` windows after the baseline's. Returns the new baseline and the bursts.
+
+    The scores take the stream to be calm. `burstiness` lowers them by what only all the shards together can know.
+    """
+    decay = decay_over(elapsed)
     bursts = _bursts(baseline, decay, entries, counts, threshold, per_language)
     return _updated(baseline, decay, entries, counts), bursts
 
@@ -59,7 +65,7 @@ def step(
 def _judge(row: Array, entry: np.uint64, count: int, expected: float, history: float) -> float:
     """`history` is the size of the baseline in windows like this one: a short past says little."""
     expected = max(round(expected + UNRECORDED_PHRASE_VOICES * is_phrase(entry), 4), 1e-4)
-    dispersion = round(BURSTINESS + 1 / (expected * history), 4)
+    dispersion = round(DRIFT + 1 / (expected * history), 4)
     score = round(surprise(count, expected, dispersion), 3)
     put(row, entry, count, expected, dispersion, score)
     return score

@@ -37,5 +37,5 @@ class Ranking:
     )
     score: str = setting("surprise", "How keywords are ranked.", choices=("surprise", "paper"))
     top: int = setting(10, "Keywords listed in a window; 0 lists all.", number(int, 0), metavar="N")
-    threshold: float = setting(12.0, "Least surprise that is listed.", number(float, 1), metavar="SCORE")
+    threshold: float = setting(10.0, "Least surprise that is listed.", number(float, 1), metavar="SCORE")
     per_language: bool = setting(False, "Add a ranking for each language.")

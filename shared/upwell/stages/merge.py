@@ -8,14 +8,16 @@ import polars as pl
 
 from upwell.language_codes import ANY_LANGUAGE, CODES, UNKNOWN
 from upwell.messages import Burst, LanguageRanking, Window
+from upwell.scoring.burstiness import Noise, allow_for_noise
 from upwell.settings.detection import Ranking
 from upwell.stages.pieces import Span
-from upwell.stages.shard import Candidates
+from upwell.stages.shard import Candidates, candidates_needed
 from upwell.stages.talk import Talk
 from upwell.stories.listing import Lists, list_keywords
 from upwell.stories.phrases import Keyword
 from upwell.stories.telling import Teller
 from upwell.stories.tracking import OpenStory, follow
+from upwell.text.keywords import LANGUAGE_BITS
 from upwell.windows import iso
 
 MOST_EMPTY_WINDOWS = 60
@@ -25,6 +27,7 @@ MOST_EMPTY_WINDOWS = 60
 class MergeState:
     last_with_posts: int | None = None
     stories: list[OpenStory] = field(default_factory=list)
+    noise: Noise = field(default_factory=Noise)
 
 
 class Merge:
@@ -35,7 +38,7 @@ class Merge:
     def publish(self, candidates: Sequence[Candidates], talk: Talk) -> list[Window]:
         """Takes the candidates of every shard, and the posts of every lane."""
         ranking, span = self._ranking, talk.span
-        rows = pl.concat([shard.rows for shard in candidates])
+        rows, noise = self._best(candidates)
         lists: Lists = {}
         if len(rows):
             lists, uses = list_keywords(rows, talk, ranking)
@@ -69,8 +72,20 @@ class Merge:
             if span.synthetic:
                 message["synthetic"] = True
             messages.append(message)
-        self.state = MergeState(max(posts, default=last_with_posts), stories)
+        self.state = MergeState(max(posts, default=last_with_posts), stories, noise)
         return messages
+
+    def _best(self, candidates: Sequence[Candidates]) -> tuple[pl.DataFrame, Noise]:
+        """The rows that one shard alone would have proposed, with their final scores."""
+        rows = pl.concat([shard.rows for shard in candidates])
+        rows = rows.with_columns(language=pl.col("entry") & int(LANGUAGE_BITS))
+        needed = candidates_needed(self._ranking)
+        if needed and len(rows) > needed:
+            rows = rows.filter(pl.col("score").rank("min", descending=True).over("window", "language") <= needed)
+        if self._ranking.score == "paper":
+            return rows, self.state.noise
+        rows, noise = allow_for_noise(rows, pl.concat([shard.samples for shard in candidates]), self.state.noise)
+        return rows.filter(pl.col("score") >= self._ranking.threshold), noise
 
     def _bursts(self, keywords: list[Keyword]) -> list[Burst]:
         bursts = []

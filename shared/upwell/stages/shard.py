@@ -7,11 +7,13 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, frozen
-from upwell.scoring import paper, surprise
+from upwell.scoring import burstiness, paper, surprise
 from upwell.scoring.scored import SCORED, best_of_each_list
 from upwell.settings.detection import Ranking
 from upwell.stages.bags import Bag, add_up
 from upwell.stages.pieces import Span
+
+_SAMPLES = pl.Schema(dict.fromkeys(["window", "excess", "words"], pl.Int64()))
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,11 @@ class ShardState:
 
 @dataclass(frozen=True)
 class Candidates:
-    """A row is a `window` and the fields of `SCORED`."""
+    """A row is a `window` and the fields of `SCORED`. `samples` has what `burstiness.sample` gave for each window."""
 
     span: Span
     rows: pl.DataFrame
+    samples: pl.DataFrame
 
 
 class Shard:
@@ -41,14 +44,14 @@ class Shard:
     def rank(self, bags: Sequence[Bag]) -> Candidates:
         bag, ranking = add_up(bags), self._ranking
         last, memory = self.state.window, self._memory()
-        windows, found = [0], [np.zeros(0, SCORED)]
+        windows, found, samples = [0], [np.zeros(0, SCORED)], []
         for window, entries, counts in bag.by_window():
             if ranking.score == "paper":
                 memory, rows = paper.step(memory, window - last, entries, counts)
             else:
-                memory, rows = surprise.step(
-                    memory, max(window - last, 1), entries, counts, float(ranking.threshold), ranking.per_language
-                )
+                counted = memory, max(window - last, 1), entries, counts
+                samples.append((window, *burstiness.sample(*counted)))
+                memory, rows = surprise.step(*counted, float(ranking.threshold), ranking.per_language)
             last, memory = window, frozen(memory)
             if len(rows):
                 windows.append(window)
@@ -56,7 +59,8 @@ class Shard:
         self.state = ShardState(last, memory.view(np.uint8))
         window_of_row = pl.Series("window", np.repeat(windows, [len(rows) for rows in found]))
         joined = np.frombuffer(b"".join(map(np.ndarray.tobytes, found)), SCORED)
-        return Candidates(bag.span, pl.DataFrame(joined).insert_column(0, window_of_row))
+        proposed = pl.DataFrame(joined).insert_column(0, window_of_row)
+        return Candidates(bag.span, proposed, pl.DataFrame(samples, _SAMPLES, orient="row"))
 
     def _memory(self) -> Array:
         return frozen(self.state.memory.view(paper.MEMORY if self._ranking.score == "paper" else surprise.MEMORY))

@@ -4,11 +4,8 @@ import numpy as np
 
 from upwell.compiled import Array, kernel
 
-import os
-
-_e = lambda n, d: float(os.environ.get("X_" + n, d))
 # A keyword joins a story when this share of its posts, beyond chance, use one of the story's keywords.
-LINKED = _e("LINK", 0.2)
+LINKED = 0.2
 
 
 @kernel

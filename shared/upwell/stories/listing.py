@@ -6,11 +6,9 @@ import numpy as np
 import polars as pl
 
 from upwell.settings.detection import Ranking
-from upwell.stages.shard import candidates_needed
 from upwell.stages.talk import Talk
 from upwell.stories.phrases import Keyword, without_fragments
 from upwell.stories.uses import Uses, commonest_spellings, find_uses
-from upwell.text.keywords import LANGUAGE_BITS
 from upwell.text.tokens import STOP
 
 # By window, then by language.
@@ -18,11 +16,8 @@ Lists = dict[int, dict[int, list[Keyword]]]
 
 
 def list_keywords(candidates: pl.DataFrame, talk: Talk, ranking: Ranking) -> tuple[Lists, Uses]:
-    needed = candidates_needed(ranking)
-    rows = candidates.with_columns(language=pl.col("entry") & int(LANGUAGE_BITS))
-    if needed and len(rows) > needed:
-        rows = rows.filter(pl.col("score").rank("min", descending=True).over("window", "language") <= needed)
-    rows = rows.sort("window", "entry")
+    """Candidates are rows of `SCORED` with a `window` and a `language`."""
+    rows = candidates.sort("window", "entry")
     uses = find_uses(talk, rows)
     rows = rows.with_columns(spelling=commonest_spellings(talk, uses), number=uses.number_of_candidate)
     rows = rows.sort("window", "language", "score", "spelling", "entry", descending=[False, False, True, False, False])

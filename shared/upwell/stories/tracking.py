@@ -1,18 +1,16 @@
 """Follows stories from window to window: new, ongoing, ended."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from upwell.messages import Story
 from upwell.stories.telling import Topic
 
-import os
-
 # A story that dips for a window is the same story, and no second alert.
-QUIET_WINDOWS_TO_END = int(os.environ.get("X_QUIET", 2))
+QUIET_WINDOWS_TO_END = 2
 KEYWORDS_SHOWN, KEYWORDS_IN_TITLE, WORDS_REMEMBERED = 10, 3, 100
 # A topic continues a story when this share of its score comes from the story's words.
-CONTINUES = float(os.environ.get("X_CONT", 0.4))
+CONTINUES = 0.4
 
 
 @dataclass(frozen=True)

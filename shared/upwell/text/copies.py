@@ -1,4 +1,4 @@
-"""Recognises one text pasted or reposted many times, whatever links, mentions and signs are added to it."""
+"""Recognises one text pasted or reposted many times, whatever links, mentions, tags and signs are added to it."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from upwell.compiled import HASH_SEED, Array, absorb, buffers, inline, kernel, m
 # Many people type the same few letters by themselves: "GOAL", "happy new year everyone".
 LETTERS_OF_A_COPY = 24
 
-_AT, _DOT, _SLASH, _COLON, _UNDERSCORE, _SPACE, _R, _T = map(ord, "@./:_ RT")
+_AT, _DOT, _SLASH, _COLON, _UNDERSCORE, _HASH, _SPACE, _R, _T = map(ord, "@./:_# RT")
 _FIRST_BYTE_OF_SIGNS, _FIRST_BYTE_OF_EMOJI, _FIRST_BYTE_OF_SELECTORS = 0xE2, 0xF0, 0xEF
 _ALPHANUMERIC = np.array([chr(byte).isalnum() and byte < 0x80 for byte in range(256)])
 
@@ -58,11 +58,15 @@ def _strip(data: Array, at: int, end: int, bare: Array, size: int) -> tuple[int,
 
 
 @inline
-def _fingerprint(bare: Array, at: int, end: int) -> tuple[np.uint64, int]:
+def _fingerprint(bare: Array, at: int, end: int, skip_tags: bool) -> tuple[np.uint64, int]:
     """A hash of the letters and digits, and their number: repeats count once, and a syllable or ideograph twice."""
     state, letters, previous = HASH_SEED, 0, 0
     while at < end:
         byte = bare[at]
+        if byte == _HASH and skip_tags:
+            while at < end and bare[at] > _SPACE:
+                at += 1
+            continue
         if byte < 0x80:
             counts = _ALPHANUMERIC[byte]
             state = absorb(state, byte | 0x20) if counts else state
@@ -91,6 +95,9 @@ def _strip_all(data: Array, offsets: Array) -> tuple[Array, Array, Array, Array]
             end - at > 4 and data[at] == _R and data[at + 1] == _T and data[at + 2] == _SPACE and data[at + 3] == _AT
         )
         ends[post + 1], linked = _strip(data, at + 3 * repost, end, bare, ends[post])
-        fingerprint, letters[post] = _fingerprint(bare, ends[post], ends[post + 1])
-        fingerprints[post] = fingerprint if repost or linked or letters[post] >= LETTERS_OF_A_COPY else np.uint64(0)
+        fingerprint, letters[post] = _fingerprint(bare, ends[post], ends[post + 1], True)
+        copyable = repost or linked or letters[post] >= LETTERS_OF_A_COPY
+        if letters[post] < LETTERS_OF_A_COPY // 2:  # Its tags are most of what it says.
+            fingerprint, letters[post] = _fingerprint(bare, ends[post], ends[post + 1], False)
+        fingerprints[post] = fingerprint if copyable else np.uint64(0)
     return bare[: ends[posts]], ends, fingerprints, letters
