@@ -8,6 +8,7 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from itertools import zip_longest
 from pathlib import Path
 
 import click
@@ -55,7 +56,7 @@ class Trial:
             pipeline.await_messages("bursts", 1)
             in_flow = 0
             for fault, name in faults:
-                self._check_exits()
+                pipeline.check_exits()
                 with (self.folder / "faults.log").open("a") as log:
                     print(time.strftime("%X"), fault, name, file=log)
                 in_flow += any(listener.running for listener in self.replicas["listener"])
@@ -73,9 +74,10 @@ class Trial:
         assert any(window["stories"] or window["bursts"] for window in windows) and relations
         pipeline.await_messages("bursts", len(windows), 240)
         pipeline.await_messages("relations", len(relations), 240)
-        self._check_exits()
+        pipeline.check_exits()
         for topic, expected in [("bursts", windows), ("relations", relations)]:
-            assert once_each(pipeline.values(topic)) == expected, f"{topic} differ"
+            for found, wanted in zip_longest(once_each(pipeline.values(topic)), expected):
+                assert found == wanted, f"{topic} has\n{found}\nin place of\n{wanted}"
             assert pipeline.printed("tail", topic, "--no-follow") == expected
         last_day = [pair for pair in relations if pair["day"] == relations[-1]["day"]]
         assert pipeline.printed("relate", self.file) == last_day
@@ -152,8 +154,8 @@ class Trial:
         return node
 
     def _start(self, name):
-        os.environ["SABOTAGE_SEED"] = str(self.chance.random())
-        self.replicas[name].append(self.pipeline.start(name, *[self.file] * (name == "listener")))
+        files = [self.file] if name == "listener" else []
+        self.replicas[name].append(self.pipeline.start(name, *files, sabotage_seed=self.chance.random()))
         return self.replicas[name][-1]
 
     def _victim(self, name, ready=False):
@@ -166,10 +168,6 @@ class Trial:
         assert victim.end(how) in (0, -signal.SIGKILL), victim.log
         self.replicas[victim.name].remove(victim)
         return self._start(victim.name)
-
-    def _check_exits(self):
-        for service in self.pipeline.services:
-            assert (service.process.poll() or 0) in (0, -signal.SIGKILL), f"{service.log_file}\n{service.log}"
 
     def _later(self, seconds, action):
         self.timers.append(threading.Timer(seconds, action))

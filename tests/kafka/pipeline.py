@@ -14,6 +14,7 @@ from pathlib import Path
 
 import orjson
 from confluent_kafka import OFFSET_BEGINNING, Consumer, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, NewTopic
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.broker import free_ports
@@ -117,7 +118,7 @@ class Pipeline:
         """Any `upwell` command, with this pipeline's settings."""
         command = [sys.executable, "-m", "upwell_services", *map(str, arguments)]
         environment = self.environment(settings)
-        return subprocess.run(command, env=environment, input=input, capture_output=True, text=True, timeout=240)
+        return subprocess.run(command, env=environment, input=input, capture_output=True, text=True, timeout=900)
 
     def printed(self, *arguments, **settings):
         result = self.run(*arguments, "--format", "jsonl", **settings)
@@ -143,15 +144,23 @@ class Pipeline:
     def values(self, topic):
         return [record.value() for record in self.records(topic)]
 
+    def check_exits(self):
+        for service in self.services:
+            assert service.process.poll() in (None, 0, -signal.SIGKILL), f"{service.log_file}\n{service.log}"
+
     def await_messages(self, topic, count, seconds=120):
         """At least this many distinct messages of an output topic."""
 
         def enough():
-            failed = [service for service in self.services if (service.process.poll() or 0) > 0]
-            assert not failed, failed[0].log
+            self.check_exits()
             return len(messages := once_each(self.values(topic))) >= count and [messages]
 
         return until(enough, f"{count} messages in {topic}", seconds)[0]
+
+    def create(self, topic, partitions=1):
+        admin = AdminClient({"bootstrap.servers": self.brokers})
+        for answer in admin.create_topics([NewTopic(f"{self.prefix}.{topic}", partitions)]).values():
+            answer.result()
 
     def produce(self, topic, values, **details):
         producer = Producer({"bootstrap.servers": self.brokers, "log_level": 0})

@@ -16,7 +16,7 @@ from upwell_services.cli.main import main
 from upwell_services.kafka import link, records, sender
 
 HURRY = Path(os.environ["TMPDIR"]) / "hurry"
-chance = random.Random(os.environ["SABOTAGE_SEED"])
+chance = random.Random(os.environ.get("UPWELL_SABOTAGE_SEED", 0))
 fuse = []
 
 

@@ -4,7 +4,6 @@ import contextlib
 from collections.abc import Callable
 
 from confluent_kafka import KafkaException
-from confluent_kafka.admin import OffsetSpec
 
 from upwell_services import metrics
 from upwell_services.kafka.link import Link, Place
@@ -19,10 +18,9 @@ def watch_lag(link: Link, life: Life, positions: Callable[[], dict[Place, int]])
     def watch() -> None:
         shown: set[Place] = set()
         while not life.stopping.wait(EVERY_SECONDS):
-            link.admin.poll(0)
             with contextlib.suppress(KafkaException):
                 owned = positions()
-                ends = link.offsets(owned, OffsetSpec.latest()) if owned else {}
+                ends = {place: link.bounds(place)[1] for place in owned}
                 for place in shown - ends.keys():
                     metrics.LAG.remove(life.service, *place)
                 for place, end in ends.items():

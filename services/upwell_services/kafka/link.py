@@ -4,11 +4,11 @@ import logging
 import threading
 import time
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, IsolationLevel, KafkaError, KafkaException, TopicPartition
-from confluent_kafka.admin import AdminClient, OffsetSpec
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka.admin import AdminClient
 
 from upwell.errors import UpwellError
 from upwell.settings.kafka import Kafka
@@ -82,6 +82,7 @@ class Link:
             raise UpwellError(
                 f"cannot reach Kafka at {','.join(kafka.kafka_brokers)} ({cause}); check the --kafka-* settings"
             ) from None
+        self._surveyor = self.consumer("scan", {"isolation.level": "read_uncommitted"})
 
     def settings(self, extra: dict[str, Any]) -> dict[str, Any]:
         return client_settings(self.kafka) | {"error_cb": self._on_error} | extra
@@ -115,18 +116,18 @@ class Link:
                 if self.stopping.wait(0.1):
                     raise Stopped from None
 
-    def offsets(self, places: Iterable[Place], which: OffsetSpec) -> dict[Place, int]:
-        """The first or the next offset of some partitions. Raises KafkaException if a broker is away."""
-        asked = {self.at(place): place for place in places}
-        answers = self.admin.list_offsets(
-            dict.fromkeys(asked, which), isolation_level=IsolationLevel.READ_UNCOMMITTED, request_timeout=5
-        )
-        return {asked[partition]: answer.result().offset for partition, answer in answers.items()}
+    def bounds(self, place: Place) -> tuple[int, int]:
+        """A partition's first and next offsets. Raises KafkaException if its broker is away."""
+        # The admin client's own request for these fails for good once a partition has changed its leader.
+        return self._surveyor.get_watermark_offsets(self.at(place), CONNECT_SECONDS)
+
+    def end(self, place: Place) -> int:
+        return self.patiently(lambda: self.bounds(place))[1]
 
     def scan(self, place: Place) -> Iterator[Record]:
         """Every committed record that a partition holds now."""
         # The end is asked for, since a new leader's fetches can report an older one.
-        end = self.patiently(lambda: self.offsets([place], OffsetSpec.latest()))[place]
+        end = self.end(place)
         if not end:
             return
         consumer = self.consumer("scan", {"enable.partition.eof": True, "fetch.wait.max.ms": 10})

@@ -6,7 +6,6 @@ from typing import Any
 import msgspec
 import orjson
 from confluent_kafka import OFFSET_BEGINNING, KafkaError, TopicPartition
-from confluent_kafka.admin import OffsetSpec
 
 from upwell.messages import Window
 from upwell.relations.messages import Relation
@@ -86,7 +85,7 @@ class OutputReader:
             return False
         link, start = self._link, OFFSET_BEGINNING
         if self._last is not None:
-            end = link.patiently(lambda: link.offsets([self._place], OffsetSpec.latest()))[self._place]
+            end = link.end(self._place)
             start = max(0, end - self._last)
         if self._resume_as:
             [done] = link.patiently(lambda: self._consumer.committed([link.at(self._place)], CONNECT_SECONDS))

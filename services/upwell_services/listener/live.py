@@ -4,8 +4,6 @@ import time
 from collections import deque
 from collections.abc import Iterator
 
-from confluent_kafka.admin import OffsetSpec
-
 from upwell import wire
 from upwell.live.intake import Intake, Step
 from upwell.live.memory import Seen
@@ -90,11 +88,8 @@ class LiveListener:
             self._trim()
 
     def _trim(self) -> None:
-        link = self.journal.link
         if not self.id_marks or self.id_marks[-1][0] < self.ids_until:
-            self.id_marks.append(
-                (self.ids_until, link.patiently(lambda: link.offsets([IDS], OffsetSpec.latest()))[IDS])
-            )
+            self.id_marks.append((self.ids_until, self.journal.link.end(IDS)))
         forgotten = 0
         while self.id_marks and self.id_marks[0][0] < self.intake.forgotten_before:
             forgotten = self.id_marks.popleft()[1]

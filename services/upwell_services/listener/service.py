@@ -29,7 +29,6 @@ def _listen_live(link: Link, life: Life, ranking: Ranking, rule_files: RuleFiles
     # Imported here, since files need no web client.
     from upwell.live.merge import log_reconnect, merged
     from upwell.live.sources import make_feeds
-    from upwell_services.listener.demo_feed import BackdatedDemo
     from upwell_services.listener.forwarder import Forwarder
     from upwell_services.listener.live import INBOX, LiveListener
     from upwell_services.listener.topic_feed import TopicFeed
@@ -43,10 +42,7 @@ def _listen_live(link: Link, life: Life, ranking: Ranking, rule_files: RuleFiles
         raise UpwellError("--source kafka needs --source-topic")
     if "demo" in live.source and life.serving.to_inbox:
         raise UpwellError("demo's generated posts cannot be mixed with another source's")
-    feeds = make_feeds(
-        live,
-        {"kafka": lambda: [TopicFeed(link, f"kafka:{topic}", topic)], "demo": lambda: [BackdatedDemo(ranking.window)]},
-    )
+    feeds = make_feeds(live, {"kafka": lambda: [TopicFeed(link, f"kafka:{topic}", topic)]})
     for feed in feeds:
         metrics.RECONNECTS.labels(feed.name)
     if life.serving.to_inbox:

@@ -33,6 +33,12 @@ class Interleaver:
         self.held: dict[int, deque[Held]] = {}
         self.behind: dict[int, float] = {}  # Partitions with more to read, and when each was last heard from.
 
+    def include(self, partition: int) -> None:
+        self.held[partition], self.behind[partition] = deque(), time.monotonic()
+
+    def reached_end(self, partition: int) -> None:
+        self.behind.pop(partition, None)
+
     def add(self, record: Held) -> None:
         self.held[record[1]].append(record)
         self.behind[record[1]] = time.monotonic()
@@ -92,7 +98,7 @@ class TopicFeed:
             if found.error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART and not interleaver.held:
                 raise UpwellError(f"there is no topic {self.topic}; check --source-topic")
         for partition in found.partitions.keys() - interleaver.held.keys():
-            interleaver.held[partition], interleaver.behind[partition] = deque(), time.monotonic()
+            interleaver.include(partition)
             start = self.positions.get(partition, OFFSET_BEGINNING)
             consumer.incremental_assign([TopicPartition(self.topic, partition, start)])
 
@@ -106,6 +112,6 @@ class TopicFeed:
                 second = stamp if 0 < stamp < now else now
                 interleaver.add((second, partition, message.offset() or 0, message.value() or b""))
             elif error.code() == KafkaError._PARTITION_EOF:
-                interleaver.behind.pop(partition, None)
+                interleaver.reached_end(partition)
             else:
                 check(error)

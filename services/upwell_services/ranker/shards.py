@@ -10,7 +10,6 @@ from typing import Any
 import faust
 from aiokafka.errors import IllegalStateError
 from confluent_kafka import KafkaException
-from confluent_kafka.admin import OffsetSpec
 from faust.types import TP
 
 from upwell import wire
@@ -160,7 +159,7 @@ class Shards:
 
     async def _rewind(self, partition: TP, position: int) -> None:
         shard, place = partition.partition, ("bags", partition.partition)
-        if (await asyncio.to_thread(self.link.offsets, [place], OffsetSpec.earliest()))[place] > position:
+        if (await asyncio.to_thread(self.link.bounds, place))[0] > position:
             # A former owner has deleted these bags, so it has stored a snapshot that includes them.
             saved = await asyncio.to_thread(snapshots.load, self.link, (CHANGELOG, shard), ShardSnapshot)
             if self._positions().get(partition) == position and not self._restore(shard, saved):

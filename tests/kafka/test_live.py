@@ -1,0 +1,72 @@
+"""Several live sources feed one pipeline, and each post counts once through a restart of the listener."""
+
+import signal
+import urllib.request
+from datetime import UTC, datetime
+
+import orjson
+import psutil
+
+from tests.kafka.pipeline import Pipeline, once_each, until
+from tests.support.broker import free_ports
+
+
+def fresh(name, count):
+    now = datetime.now(UTC).isoformat()
+    return [orjson.dumps({"id": f"{name}{n}", "created_at": now, "text": f"{name} says {n}"}) for n in range(count)]
+
+
+def post(port, lines):
+    with urllib.request.urlopen(f"http://127.0.0.1:{port}/", b"\n".join(lines), timeout=60) as answer:
+        return orjson.loads(answer.read())
+
+
+def test_http_a_topic_and_the_inbox(brokers, tmp_path):
+    own_port, further_port = free_ports(2)
+    with Pipeline(brokers, tmp_path, window="1s", partitions=2) as pipeline:
+        pipeline.create("theirs", partitions=3)
+        sources = ["--source", "http,kafka", "--source-topic", f"{pipeline.prefix}.theirs", "--http-port", own_port]
+        # Posts with no id are never repeats, so only the stored offsets can keep these from counting twice.
+        nameless = orjson.dumps({"created_at": datetime.now(UTC).isoformat(), "text": "no id"})
+        for partition in range(3):
+            pipeline.produce("theirs", [nameless] * 10 + [b"junk"], partition=partition)
+        for name in ("filter", "packer", "ranker"):
+            pipeline.start(name)
+        listener = pipeline.start("listener", *sources).await_ready()
+        further = pipeline.start("listener", "--source", "http", "--http-port", further_port, "--to-inbox", "side")
+
+        def counted():
+            return sum(window["posts"] for window in once_each(pipeline.values("bursts")))
+
+        direct = fresh("direct", 100)
+        assert post(own_port, direct)["accepted"] == 100
+        listener.end()
+        further.await_ready()
+        answer = post(further_port, [*fresh("side", 7), *direct[:5], b"junk"])
+        assert (answer["accepted"], answer["rejected"]) == (12, 1)
+        pipeline.produce("theirs", [nameless], partition=2)
+        pipeline.produce("inbox", [b"junk", b'{"id": "old", "created_at": "2015-01-01T00:00:00Z", "text": "old"}'])
+
+        listener = pipeline.start("listener", *sources).await_ready()
+        assert post(own_port, direct + fresh("later", 2))["accepted"] == 2
+        until(lambda: counted() >= 140, "all the posts")
+        windows = pipeline.await_messages("bursts", len(pipeline.values("bursts")) + 3)
+        assert sum(window["posts"] for window in windows) == 140
+        assert [window["window_end"] for window in windows[:-1]] == [window["window_start"] for window in windows[1:]]
+        reasons = sorted(orjson.loads(letter)["reason"] for letter in pipeline.values("dead"))
+        assert reasons == ["malformed"] * 5 + ["too old"]
+
+        successor = pipeline.start("listener", "--source", "http", "--http-port", 0)
+        assert listener.process.wait(60) == 1 and "another listener has taken over" in listener.log
+        assert successor.await_ready().end(signal.SIGTERM) == 0 and further.end(signal.SIGTERM) == 0
+
+
+def test_the_demo_shows_bursts_at_once_and_all_stops_together(brokers, tmp_path):
+    with Pipeline(brokers, tmp_path, source="demo", window="1m") as pipeline:
+        supervisor = pipeline.start("all", metrics_port="")
+        windows = pipeline.await_messages("bursts", 100)
+        assert all(window["synthetic"] for window in windows) and any(window["stories"] for window in windows)
+        children = psutil.Process(supervisor.process.pid).children()
+        assert len(children) == 6
+        assert supervisor.end(signal.SIGTERM) == 0
+        assert not any(child.is_running() for child in children)
