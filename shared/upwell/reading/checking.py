@@ -58,7 +58,9 @@ def check(rows: Rows, created_at: pl.Series, times: Times) -> Batch:
     ).to_series()
     if doubtful.any():
         frame = _without_faults(rows, frame, doubtful, times)
-    posts = frame.with_columns(first_of(name).alias(name) for name in _OPTIONAL).select(*KEYED, "line")
+    posts = frame.with_columns(first_of(pl.col(name).str.strip_chars()).alias(name) for name in _OPTIONAL).select(
+        *KEYED, "line"
+    )
     return Batch(posts, sorted(rows.rejected, key=lambda rejected: rejected.line or 0), rows.dropped)
 
 

@@ -25,6 +25,7 @@ _SENTIMENT140_ROW = re.compile(r'"?[024]"?(.)"?\d+"?\1"?\w{3} \w{3} \d\d \d\d:\d
 class Header:
     names: list[str]
     delimiter: str
+    spaced: bool  # Whether a space follows each delimiter.
     line: int  # 0 where the file has none.
     layout: Layout
 
@@ -34,13 +35,13 @@ def find_header(head: bytes, choose: Chooser, reading: Reading) -> Header:
     lines = [line.decode(errors="replace") for line in head[:200_000].splitlines()[:_TITLE_LINES]]
     first = next((line for line in lines if line.strip()), "")
     if row := _SENTIMENT140_ROW.match(first):
-        return Header(SENTIMENT140_HEADER, row[1], 0, choose(SENTIMENT140_HEADER))
+        return Header(SENTIMENT140_HEADER, row[1], False, 0, choose(SENTIMENT140_HEADER))
     faults: list[tuple[int, NoLayout]] = []
     for number, line in enumerate(lines, 1):
         for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
-            names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=delimiter != "\t"), [])
+            names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
             try:
-                return _checked(Header(names, delimiter, number, choose(names)))
+                return _checked(Header(names, delimiter, f"{delimiter} " in line, number, choose(names)))
             except Ambiguous:
                 raise
             except NoLayout as fault:
@@ -48,7 +49,7 @@ def find_header(head: bytes, choose: Chooser, reading: Reading) -> Header:
     if (reading.text_field or "").isdecimal():
         delimiter = max(_DELIMITERS, key=first.count)
         names = [str(number) for number, _ in enumerate(next(csv.reader([first], delimiter=delimiter)), 1)]
-        return Header(names, delimiter, 0, choose(names))
+        return Header(names, delimiter, False, 0, choose(names))
     widest = max((width for width, _ in faults), default=0)
     raise next((fault for width, fault in faults if width > widest / 2), NoLayout("no header"))
 
@@ -91,7 +92,8 @@ class Delimited:
         at = 0  # The line on which the next record starts.
         while at < len(lines):
             base = at
-            reader = csv.reader(map(lines.__getitem__, range(base, len(lines))), delimiter=delimiter, strict=True)
+            rest = map(lines.__getitem__, range(base, len(lines)))
+            reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=self._header.spaced, strict=True)
             try:
                 for record in reader:
                     if len(record) == width or self._fits(record):

@@ -11,7 +11,8 @@ Record = dict[str, Any]
 LISTS = frozenset({"messages", "chats", "left_chats", "list", "statuses", "tweets", "posts", "items", "results"})
 LISTS |= {"records", "children"}
 _NOTICES = frozenset({"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning"})
-_NOTICES |= {"errors", "error", "meta", "info"}
+_NOTICES |= {"errors", "error", "meta", "info", "includes", "__twarc"}
+_JETSTREAM_MARKS = frozenset({"kind", "commit", "operation", "seq"})
 _TWEET_MARKS = frozenset({"author_id", "edit_history_tweet_ids", "edit_history_post_ids"})
 ENVELOPE_KEYS = LISTS | _NOTICES | {"data", "tweet", "event", "payload", "did", "$type", "referenced_tweets"}
 
@@ -27,7 +28,7 @@ def unwrap(value: Any) -> Iterator[Any]:
         yield value
     elif "referenced_tweets" in value:
         yield _with_original(value, {})
-    elif not _POST_KEYS.isdisjoint(value):
+    elif not _POST_KEYS.isdisjoint(value) and value.get("$type") != "error":
         yield value
     else:
         yield from _contents(value)
@@ -35,7 +36,7 @@ def unwrap(value: Any) -> Iterator[Any]:
 
 def _contents(envelope: Record) -> Iterator[Any]:
     data, payload = envelope.get("data"), envelope.get("payload")
-    if "did" in envelope or "$type" in envelope:
+    if "$type" in envelope or ("did" in envelope and not _JETSTREAM_MARKS.isdisjoint(envelope)):
         yield _jetstream_post(payload if isinstance(payload, dict) else envelope)
     elif "event" in envelope and ("payload" in envelope or "stream" in envelope):  # Mastodon's WebSocket.
         status = payload if envelope["event"] == "update" else None
@@ -51,7 +52,7 @@ def _contents(envelope: Record) -> Iterator[Any]:
         for value in lists:
             yield from unwrap(value)
     else:
-        yield envelope if _NOTICES.isdisjoint(envelope) else None
+        yield None if _NOTICES.issuperset(envelope) else envelope
 
 
 def _jetstream_post(event: Record) -> Record | None:

@@ -19,9 +19,10 @@ from upwell.reading.sources import Source
 from upwell.settings.reading import Reading
 
 ARCHIVE_START = r"window\.YTD\.[\w.]+\s*=\s*"
-_GAP = re.compile(rf"(?:[\s,:;]+|{ARCHIVE_START})*")
+_GAP = re.compile(rf"[\s,:;]*(?:{ARCHIVE_START})?")
 _LISTS_OF_LISTS = ("chats", "left_chats", "list")  # Telegram's export of a whole account.
-_RECORDS_A_BLOCK = 4000
+_RECORDS_A_BLOCK = 8000
+_MARGIN = 80  # Characters kept from the block before: enough to see a record's indentation.
 
 
 @dataclass
@@ -64,22 +65,27 @@ class _Walker:
                 yield from self._list(nested=False) if start == "[" else self._object()
             except Fault as fault:
                 yield fault.line, fault
-                self._skip_to("\n{", fault)
+                self._skip_to(r"\n(?=\{)", fault)
 
     def _list(self, nested: bool) -> Found:
         self._at += 1
-        while (start := self._peek()) != "]":
+        start = self._peek()
+        # In an indented list, what follows a damaged record starts at the depth of the first, or closes the list.
+        indent = re.search(r"\n([ \t]*)\Z", self._text[max(0, self._at - _MARGIN) : self._at])
+        onward = indent and rf"\n{indent[1]}(?=\{{)|\n[ \t]{{0,{max(0, len(indent[1]) - 1)}}}(?=\])"
+        while start != "]":
             if not start:
                 raise Fault(self._here(), "the file ends in the middle of a list")
-            before = self._text[max(0, self._at - 80) : self._at]
             try:
-                yield from self._object() if nested else [(self._here(), self._value())]
+                if nested:
+                    yield from self._object()
+                else:
+                    yield self._here(), self._value()
             except Fault as fault:
-                # In an indented list, the next record starts at the same depth as this one.
                 yield fault.line, fault
-                indent = re.search(r"\n[ \t]*\Z", before)
-                if not self._skip_to(indent and indent[0] + "{", fault):
+                if not self._skip_to(onward, fault):
                     return
+            start = self._peek()
         self._at += 1
 
     def _object(self) -> Found:
@@ -95,12 +101,12 @@ class _Walker:
             key = self._value()
             if not isinstance(key, str):
                 raise Fault(self._here(), "not valid JSON: a key is not a string")
-            is_envelope = key in LISTS and "text" not in fields
-            if is_envelope and self._peek() == "[":
+            is_envelope, opening = key in LISTS and "text" not in fields, self._peek()
+            if is_envelope and opening == "[":
                 listed = True
                 for start_line, value in self._list(nested=key in _LISTS_OF_LISTS):
                     yield start_line, value if isinstance(value, Fault) else fields | {key: [value]}
-            elif is_envelope and key in _LISTS_OF_LISTS and self._peek() == "{":
+            elif is_envelope and key in _LISTS_OF_LISTS and opening == "{":
                 listed = True
                 yield from self._object()
             else:
@@ -110,7 +116,6 @@ class _Walker:
             yield line, fields
 
     def _value(self) -> Any:
-        self._peek()
         while True:
             try:
                 value, end = LENIENT.raw_decode(self._text, self._at)
@@ -142,17 +147,17 @@ class _Walker:
                 return self._text[self._at : self._at + 1]
 
     def _skip_to(self, mark: str | None, fault: Fault) -> bool:
-        """Move past a damaged record to the next `mark`. False if there is none."""
+        """Move past a damaged record to the end of the pattern `mark`. False if there is none."""
         if not mark:
             if self._peek():
                 raise UpwellError(f"{self._name}, line {fault.line}: {fault.detail}, and the rest cannot be read")
             return False
-        while (found := self._text.find(mark, self._at)) < 0:
-            self._at = max(self._at, len(self._text) - len(mark))
+        while not (found := re.compile(mark).search(self._text, self._at)):
+            self._at = max(self._at, len(self._text) - _MARGIN)
             if not self._more():
                 self._at = len(self._text)
                 return False
-        self._at = found + len(mark) - 1
+        self._at = found.end()
         return True
 
     def _here(self) -> int:
@@ -167,7 +172,7 @@ class _Walker:
             raise UpwellError(f"{self._name}: {json_fault(error)}") from None
         if block:
             self._here()
-            kept = max(0, self._at - 80)  # Enough to see a record's indentation.
+            kept = max(0, self._at - _MARGIN)
             self._text, self._at = self._text[kept:] + block, self._at - kept
             self._counted = self._at
         return bool(block)

@@ -12,7 +12,6 @@ import msgspec
 import polars as pl
 
 from upwell.posts import SCHEMA
-from upwell.reading.envelopes import ENVELOPE_KEYS
 from upwell.reading.json_records import NOT_A_POST, Records
 from upwell.reading.layouts import Chooser, NoLayout
 from upwell.reading.limits import RECORD_BYTES, TOO_DEEP, TOO_LARGE
@@ -22,6 +21,7 @@ from upwell.settings.reading import Reading
 
 # Also reads what Python's own `json` writes: NaN, and half of a surrogate pair.
 LENIENT = json.JSONDecoder(parse_constant=lambda name: None, strict=False)
+_FRAME_KEYS = frozenset({"payload", "$type"})  # Flat, yet not posts as they stand.
 _COLUMNAR_BYTES = 200_000  # Below this, loading Arrow costs more than it saves.
 
 
@@ -61,7 +61,7 @@ class JsonLines:
             return None
         try:
             sample = msgspec.json.decode(block[: block.index(b"\n")], type=dict[str, str | int | bool | None])
-            if not ENVELOPE_KEYS.isdisjoint(sample):
+            if not _FRAME_KEYS.isdisjoint(sample):
                 return None
             frame = _parse_flat(block, dict.fromkeys(SCHEMA, "") | sample)
             layout = self._choose([name for name in frame.columns if name in sample or frame[name].count()])

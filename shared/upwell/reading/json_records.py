@@ -21,14 +21,14 @@ class Records:
     def __init__(self, source: str, choose: Chooser, reading: Reading, original: Callable[[int], str | bytes]) -> None:
         self.rows = Rows(source, original=original)
         self._choose = choose
-        self._text_path = tuple((reading.text_field or "").split("."))
+        self._text_field = reading.text_field
         self._layouts: dict[tuple[str, ...], Layout | str] = {}
         self._records: list[Record] = []
         self._lines: list[int] = []
         self._members: dict[Layout, list[int]] = defaultdict(list)
 
     def add(self, line: int, value: Any) -> None:
-        if type(value) is dict and (ENVELOPE_KEYS.isdisjoint(value) or _dig([value], self._text_path)[0] is not None):
+        if type(value) is dict and (ENVELOPE_KEYS.isdisjoint(value) or self._has_named_text(value)):
             self._add_record(line, value)
             return
         try:
@@ -38,7 +38,7 @@ class Records:
         except (AttributeError, KeyError, TypeError, ValueError):
             self.reject(line, "a part of the record is missing or of the wrong type")
         else:
-            for record in records:
+            for record in records or [None]:
                 if record is None:
                     self.rows.dropped[NOT_A_POST] += 1
                 elif type(record) is dict:
@@ -59,6 +59,9 @@ class Records:
             frame = pl.concat(frames).sort("line")
             self.rows.frame = frame.with_columns(line=pl.Series(self._lines).gather(frame["line"]))
         return self.rows
+
+    def _has_named_text(self, value: Record) -> bool:
+        return self._text_field is not None and _dig([value], tuple(self._text_field.split(".")))[0] is not None
 
     def _add_record(self, line: int, record: Record) -> None:
         names = tuple(record)

@@ -42,7 +42,7 @@ class Sorter:
             return
         self._spill()
         pages = pl.DataFrame(self._pages, {**KEYED, "offset": pl.Int64, "size": pl.Int64}, orient="row").sort(ORDER)
-        left, loaded, count = KEYED.to_frame(), [], 0
+        left, loaded, count = KEYED.to_frame(), list[pl.DataFrame](), 0
         for at, (offset, size) in enumerate(pages.select("offset", "size").iter_rows()):
             # Loading as much as is left over keeps the cost of sorting the leftovers again linear.
             if count >= max(_LEAST_MERGED, len(left)):

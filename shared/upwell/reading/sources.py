@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -48,8 +49,7 @@ class Source:
 
     def lines(self) -> Iterator[tuple[int, bytes | None]]:
         """Blocks of whole lines, each with the number of its first line. None stands for one line over the limit."""
-        old_mac = b"\r" in self.head and b"\n" not in self.head[: self.head.index(b"\r") + 2]
-        old_mac = old_mac and self.head.count(b"\r") > self.head.count(b"\n")
+        old_mac = re.match(rb"[^\r\n]*\r[^\n]", self.head)  # Lines end in a bare carriage return.
         line, partial, too_long = 1, b"", False
         for block in self.blocks():
             if old_mac:
@@ -83,23 +83,23 @@ class Source:
     def _read(self) -> Iterator[bytes]:
         with ExitStack() as stack:
             raw: Any = sys.stdin.buffer if self.path == "-" else stack.enter_context(Path(self.path).open("rb"))
-            parts: list[bytes] = []
-            size = 0
+            block, size = bytearray(BLOCK_BYTES), 0
             try:
-                file: Any = xopen(raw, "rb", threads=0)
-                # Unlike `read`, `read1` hands over everything that comes before a break in the data.
-                while part := file.read1(BLOCK_BYTES - size):
-                    parts.append(part)
-                    size += len(part)
+                wrapper: Any = xopen(raw, "rb", threads=0)
+                # The gzip wrapper throws away what it has decompressed when the data breaks off; its buffer does not.
+                file = getattr(wrapper, "_buffer", wrapper)
+                while count := file.readinto1(memoryview(block)[size:]):
+                    size += count
                     if size == BLOCK_BYTES:
-                        yield b"".join(parts)
-                        parts, size = [], 0
+                        yield bytes(block)
+                        block, size = bytearray(BLOCK_BYTES), 0
             except EOFError:
-                self.cut_off = True
+                # The decompressor does not say how much it wrote before the data ran out.
+                self.cut_off, size = True, max(size, len(block.rstrip(b"\0")))
             except Exception as error:  # Each decompressor has its own class of error.
                 raise UpwellError(f"{self.name} cannot be read: {error}") from None
-            if parts:
-                yield b"".join(parts)
+            if size:
+                yield bytes(block[:size])
 
     def _as_utf8(self, blocks: Iterator[bytes], encoding: str) -> Iterator[bytes]:
         try:

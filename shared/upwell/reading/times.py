@@ -15,7 +15,7 @@ TIME = SCHEMA["created_at"]
 _ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
 _ZONES |= {"PDT": -7, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "JST": 9, "KST": 9, "AEST": 10, "AEDT": 11}
 _PARTS = r"""(?xi) ^(?P<day>[^:]*?)
-    (?: (?:[\s,_T]+|\s+(?:at|-)\s+) (?P<hour>\d\d?):(?P<minute>[0-5]\d) (?::(?P<second>[0-5]\d(?:[.,]\d+)?|60))?
+    (?: (?:[\s,_T·]+|\s+(?:at|-)\s+) (?P<hour>\d\d?):(?P<minute>[0-5]\d) (?::(?P<second>[0-5]\d(?:[.,]\d+)?|60))?
         \s* (?:(?P<half>[ap])\.?m\.?)? \s*
         (?P<zone>[a-z]{1,5})? \s* (?:(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?
         (?:\s+(?P<year>\d{4}))? (?:\s*\([^()]*\)|\s[a-z]{3,5}|\[[\w/]+\])?
@@ -23,8 +23,8 @@ _PARTS = r"""(?xi) ^(?P<day>[^:]*?)
 _NUMERIC_DAY = re.compile(r"(\d\d?)[/.\- ]+(\d\d?)[/.\- ]+(\d{4}|\d\d)\.?")
 _WEEKDAY_OR_ORDINAL = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b")
 _DAY_FORMATS = ("%Y %m %d", "%b %d %Y", "%d %b %Y", "%B %d %Y", "%d %B %Y", "%Y %b %d", "%d %b %y")
-# The first and last years that Python can print are left out, as a window or day there may end beyond them.
-_EARLIEST, _LATEST = datetime(2, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+# An earlier year is a placeholder or has lost digits. A window in 9999 may end past what Python can print.
+_EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Times:
@@ -50,7 +50,8 @@ class Times:
         """Why a value was not read."""
         if not written or not written.strip():
             return "the time is missing"
-        if self.order is None and _NUMERIC_DAY.match(written.strip()):
+        numeric = _NUMERIC_DAY.match(written.strip())
+        if numeric and self.order is None and _day(numeric[0], "dmy") != _day(numeric[0], "mdy"):
             return f"{written[:60]!r} could have the day or the month first; choose with --date-order dmy or mdy"
         if (zone := re.search(r":\d\d ?([A-Z]{3,5})\b", written)) and zone[1] not in _ZONES:
             return f"the zone of {written[:60]!r} is unclear; name it with --timezone"
@@ -59,6 +60,7 @@ class Times:
     def _unix(self, written: pl.Series) -> pl.Series:
         """Seconds, or milli-, micro- or nanoseconds: from 1973 to 2286, the number of digits tells which."""
         number = written.cast(pl.Float64, strict=False)
+        number = number.set(written.str.contains("[eE]"), None)  # A spreadsheet has rounded 1.71E+12.
         digits = number.log10().floor() + 1
         scale = digits.replace_strict({9: 1e6, 10: 1e6, 12: 1e3, 13: 1e3, 15: 1.0, 16: 1.0}, default=None)
         nanoseconds = pl.when(digits.is_in([18.0, 19.0])).then(written.cast(pl.Int64, strict=False) // 1000)
@@ -112,7 +114,7 @@ class Times:
             if self._learn and len(orders) == 1:
                 self.order = orders.pop()
             else:
-                self.undecided = any(match[1].lstrip("0") != match[2].lstrip("0") for match in numeric)
+                self.undecided = any(_day(match[0], "dmy") != _day(match[0], "mdy") for match in numeric)
         return written.replace_strict(spellings, [_day(text, self.order) for text in spellings], return_dtype=pl.Date)
 
 

@@ -1,0 +1,47 @@
+import random
+
+import pytest
+
+from tests.support.post_files import gathered, json_lines, plain_post, written
+from upwell.reading import ordering, read_in_order, sorting, sources
+from upwell.settings.reading import Reading
+
+
+def reference(posts):
+    kept, seen = [], set()
+    for post in sorted(posts, key=lambda post: (post["created_at"], post["id"] or "", post["text"], post["author"])):
+        if post["id"] is None or post["id"] not in seen:
+            kept.append(post)
+            seen.add(post["id"])
+    return kept
+
+
+@pytest.mark.parametrize("run_bytes", [20_000, sorting.RUN_BYTES], ids=["spilled", "in memory"])
+@pytest.mark.parametrize(("seed", "seconds"), [(1, 1), (2, 40), (3, 5000)])
+def test_any_arrangement_reads_like_one_clean_file(tmp_path, monkeypatch, run_bytes, seed, seconds):
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 8000)
+    monkeypatch.setattr(sorting, "RUN_BYTES", run_bytes)
+    monkeypatch.setattr(sorting, "_PAGES_A_RUN", 8)
+    monkeypatch.setattr(sorting, "_LEAST_MERGED", 30)
+    monkeypatch.setattr(ordering, "BATCH_POSTS", 100)
+    chance = random.Random(seed)
+    posts = [
+        plain_post(
+            chance.randrange(seconds),
+            id=chance.choice([None, str(chance.randrange(400)), str(chance.randrange(400))]),
+            text=chance.choice("abé"),
+            author=chance.choice("xy"),
+            lang=None,
+            url=None,
+        )
+        for _ in range(800)
+    ]
+    expected = reference(posts)
+    by_time = sorted(posts, key=lambda post: post["created_at"])
+    for parts in ([posts], [by_time], [by_time[::-1]], [posts[500:], [], posts[:500]]):
+        paths = [written(tmp_path, json_lines(*part), str(number)) for number, part in enumerate(parts)]
+        batches = list(read_in_order(paths, Reading()))
+        result = gathered(batches)
+        assert result.posts == expected
+        assert result.dropped == {"repeat": len(posts) - len(expected)}
+        assert {len(batch.posts) for batch in batches[:-1]} == {100}
