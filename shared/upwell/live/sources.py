@@ -1,0 +1,32 @@
+"""The feeds that `--source` names."""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from upwell.errors import UpwellError
+from upwell.live.bluesky import BlueskyFeed
+from upwell.live.demo import PacedDemo
+from upwell.live.feed import Feed
+from upwell.live.http import HttpFeed
+from upwell.live.mastodon import MastodonFeed
+from upwell.live.stdin import StdinFeed
+from upwell.live.x import XFeed
+from upwell.settings.live import Live
+
+Maker = Callable[[], Sequence[Feed]]
+
+
+def make_feeds(live: Live, extra: Mapping[str, Maker] | None = None) -> list[Feed]:
+    """`extra` makes the feeds that need Kafka, which this package knows nothing of."""
+    makers: dict[str, Maker] = {
+        "demo": lambda: [PacedDemo()],
+        "bluesky": lambda: [BlueskyFeed(live)],
+        "mastodon": lambda: [MastodonFeed(live)],
+        "x": lambda: [XFeed(live)],
+        "http": lambda: [HttpFeed(live)],
+        "stdin": lambda: [StdinFeed()],
+        **(extra or {}),
+    }
+    for name in live.source:
+        if name not in makers:
+            raise UpwellError(f"--source {name} needs a broker: use `upwell serve listener` or `upwell serve all`")
+    return [feed for name in live.source for feed in makers[name]()]
