@@ -64,10 +64,9 @@ class Routes:
     async def events(self, request: web.Request) -> web.StreamResponse:
         """Each reader follows the board at its own pace, so a slow one holds no queue."""
         resumed, newest = request.headers.get("Last-Event-ID", ""), self.board.newest_start()
+        sent = -(2**63) if newest is None else newest - 1
         if re.fullmatch(UNIX_SECONDS, resumed):
             sent = int(resumed)
-        else:
-            sent = -(2**63) if newest is None else newest - 1
         response = web.StreamResponse(headers={"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"})
         await response.prepare(request)
         announced, next_comment = None, 0.0

@@ -22,8 +22,9 @@ function status() {
   if (!view.message) return ["Waiting", ""];
   if (chosenStart() !== null) return ["Looking back", ""];
   const [start, end] = [seconds(view.message.window_start), seconds(view.message.window_end)];
-  const overdue = Date.now() / 1000 - end > 2 * (end - start) + 60;
-  return overdue ? ["Not current", "trouble"] : ["Live", "live"];
+  const age = Date.now() / 1000 - end;
+  if (age < -3600) return ["Replay", ""];
+  return age > 2 * (end - start) + 60 ? ["Not current", "trouble"] : ["Live", "live"];
 }
 
 function showStatus() {

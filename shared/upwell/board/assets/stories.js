@@ -1,6 +1,6 @@
 // The window's stories, those just before it, and the biggest of all.
 
-const SPARKLINE_WINDOWS = 20;
+const SPARKLINE_WINDOWS = 12;
 const RECENT_STORIES = 6;
 const FOUND_STORIES = 8;
 
@@ -22,7 +22,7 @@ function example(post, now) {
 }
 
 function card(story, { state, label, facts, voices, examples, now }) {
-  const chips = story.keywords.slice(0, 10).map(termButton);
+  const chips = story.keywords.slice(0, state === "ended" ? 4 : 10).map(termButton);
   return element(
     "article",
     { className: state },
