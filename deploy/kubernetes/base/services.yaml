@@ -1,0 +1,24 @@
+apiVersion: v1
+kind: Service
+metadata:
+  name: upwell-board
+spec:
+  selector: {app.kubernetes.io/component: board}
+  ports:
+    - name: board
+      port: 8080
+      targetPort: board
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: upwell-metrics
+spec:
+  clusterIP: None
+  # A recovering service is the one most worth watching.
+  publishNotReadyAddresses: true
+  selector: {app.kubernetes.io/name: upwell}
+  ports:
+    - name: metrics
+      port: 9464
+      targetPort: metrics
