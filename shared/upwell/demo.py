@@ -37,14 +37,50 @@ _EVERYDAY = {
 }
 _OPENING = "Wow,|Just now:|So,|Hearing of it:|Right now:|Well,|Oh,|Again?|Seriously,|Update:"
 _EVENTS = [
-    ("en", _OPENING, "power cut|power cut, a total blackout,", "in {place}.|across {place}.", "No lights|Candles out|Trams stuck"),
-    ("en", _OPENING, "{place} win|{place} take", "the cup final|the cup final 2-1", "with a penalty|in extra time|at last"),
-    ("ar", "عاجل:|الآن:|يا ساتر،|انتبهوا،", "عاصفة رملية", "تغطي الميناء|تضرب الميناء|فوق الميناء", "والرؤية معدومة|والطرق مغلقة|منذ دقائق"),
-    ("en", _OPENING, "a whale|a humpback whale", "in {place} harbour|off {place} harbour", "#whalewatch|by the ferry|and crowds"),
-    ("es", "Ojo,|Ahora mismo:|Madre mía,|Vaya,", "granizo enorme|tormenta de granizo", "en {place}|sobre {place}", "y calles blancas|y coches rotos"),
-    ("en", _OPENING, "earthquake|magnitude 5.1 earthquake", "near {place}.|felt in {place}.", "Shaking windows|Everyone outside|Sirens"),
+    (
+        "en",
+        _OPENING,
+        "power cut|power cut, a total blackout,",
+        "in {place}.|across {place}.",
+        "No lights|Candles out|Trams stuck",
+    ),
+    (
+        "en",
+        _OPENING,
+        "{place} win|{place} take",
+        "the cup final|the cup final 2-1",
+        "with a penalty|in extra time|at last",
+    ),
+    (
+        "ar",
+        "عاجل:|الآن:|يا ساتر،|انتبهوا،",
+        "عاصفة رملية",
+        "تغطي الميناء|تضرب الميناء|فوق الميناء",
+        "والرؤية معدومة|والطرق مغلقة|منذ دقائق",
+    ),
+    (
+        "en",
+        _OPENING,
+        "a whale|a humpback whale",
+        "in {place} harbour|off {place} harbour",
+        "#whalewatch|by the ferry|and crowds",
+    ),
+    (
+        "es",
+        "Ojo,|Ahora mismo:|Madre mía,|Vaya,",
+        "granizo enorme|tormenta de granizo",
+        "en {place}|sobre {place}",
+        "y calles blancas|y coches rotos",
+    ),
+    (
+        "en",
+        _OPENING,
+        "earthquake|magnitude 5.1 earthquake",
+        "near {place}.|felt in {place}.",
+        "Shaking windows|Everyone outside|Sirens",
+    ),
     ("en", _OPENING, "a meteor|a green meteor", "over {place}|above {place}", "with a loud boom|in daylight|#fireball"),
-]  # fmt: skip
+]
 _PLACES = [
     first + last for last in ("wick", "haven", "mere", "ford") for first in ("Ash", "Brin", "Cold", "Dun", "Elm")
 ]

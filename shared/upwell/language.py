@@ -12,13 +12,15 @@ from upwell.compiled import Array
 from upwell.language_codes import NUMBERS, UNKNOWN, number_of
 from upwell.settings.detection import Filtering
 from upwell.text.copies import BareTexts
+from upwell.text.marking import built_in_stopwords
 
 UNWANTED = -1
 
 # A detector's answer for fewer letters is mostly wrong.
 LETTERS_TO_DETECT = 12
-# A wanted language is ruled out when it scores under this share of the best score.
-CLOSE_ENOUGH = 0.8
+# A post is confidently in another language when that scores this much, each wanted one scores under this share of it,
+# and the post has fewer function words of a wanted language than this (check-ins name foreign places in English).
+CONFIDENT, CLOSE_ENOUGH, FUNCTION_WORDS = 0.65, 0.75, 2
 
 # Languages that a detector does not know, or files under a neighbour's name.
 _FILED_UNDER = {"id": ["ms"], "gl": ["pt", "es"], "bs": ["hr"], "sr": ["hr"], "af": ["nl"], "ms": ["id"]}
@@ -55,13 +57,19 @@ def _chooser(wanted: tuple[str, ...]) -> Callable[[str, Scores], int]:
     romanised = not _OFTEN_ROMANISED.isdisjoint(wanted)
     undetectable = any(code not in eldc.LANGUAGES and code not in _FILED_UNDER for code in wanted)
 
+    stopwords = {code: set(words) for code, words in built_in_stopwords().items()}
+
     def choose(text: str, scores: Scores) -> int:
         best = max(scores.values(), default=0.0)
         for label, score in scores.items():
             if not wanted or (label in labels and score >= CLOSE_ENOUGH * best):
                 return number_of(labels.get(label, label))
         in_latin_letters = len(text.encode()) < 1.3 * len(text)
-        return UNKNOWN if not scores or undetectable or (romanised and in_latin_letters) else UNWANTED
+        if best < CONFIDENT or undetectable or (romanised and in_latin_letters):
+            return UNKNOWN
+        words = set(text.lower().replace("’", "'").split()).difference(stopwords.get(next(iter(scores)), ()))
+        spoken = (code for code in wanted if len(words & stopwords.get(code, set())) >= FUNCTION_WORDS)
+        return next(map(number_of, spoken), UNWANTED)
 
     return choose
 

@@ -45,12 +45,7 @@ def talks(batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists,
     return closed_spans(sequenced(batches, Sequencer(window_seconds), RuleFiles(word_lists)), Filter(filtering))
 
 
-def detect(
-    batches: Iterable[Batch],
-    ranking: Ranking = Ranking(),
-    filtering: Filtering = Filtering(),
-    word_lists: WordLists = WordLists(),
-) -> Iterator[Window]:
+def detect(batches: Iterable[Batch], ranking: Ranking, filtering: Filtering, word_lists: WordLists) -> Iterator[Window]:
     """The windows of posts that are in time order."""
     for windows in ranked(talks(batches, filtering, word_lists, ranking.window), ranking):
         yield from windows

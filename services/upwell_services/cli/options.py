@@ -69,6 +69,9 @@ def settings(*groups: type) -> Callable[[Command], Command]:
             return command(**given, **taken)
 
         flags = [flag for group in groups for field in fields(group) for flag in _options_of(field)]
-        return functools.reduce(lambda inner, flag: flag(inner), reversed(flags), run)
+        flagged: Command = run
+        for flag in reversed(flags):
+            flagged = flag(flagged)
+        return flagged
 
     return decorate

@@ -11,7 +11,7 @@ import polars as pl
 from upwell.compiled import Array, kernel, values
 from upwell.scoring.scored import totals_of
 from upwell.scoring.surprise import decay_over, surprise
-from upwell.text.keywords import LANGUAGE_BITS, is_phrase
+from upwell.text.keywords import is_phrase, language_of
 
 # Words are sampled from this expected count up.
 COMMON = 2.0
@@ -41,7 +41,7 @@ def sample(baseline: Array, elapsed: int, entries: Array, counts: Array) -> tupl
     past, first = totals_of(baseline["entry"], baseline["voices"])
     excess = words = 0
     for row in range(first, len(baseline)):
-        entry, language = baseline[row].entry, baseline[row].entry & LANGUAGE_BITS
+        entry, language = baseline[row].entry, language_of(baseline[row].entry)
         if baseline[row].voices * now[language] > COMMON * past[language] and not is_phrase(entry):
             expected = baseline[row].voices * now[language] / past[language]
             place = np.searchsorted(entries, entry)

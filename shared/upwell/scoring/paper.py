@@ -9,7 +9,7 @@ import numpy as np
 
 from upwell.compiled import Array, kernel
 from upwell.scoring.scored import SCORED, put, totals_of
-from upwell.text.keywords import LANGUAGE_BITS, PHRASE_BIT
+from upwell.text.keywords import PHRASE_BIT, language_of
 
 # `credit` is the keyword's arrivals less the windows since it entered: rule 3 applies when it is negative.
 MEMORY = np.dtype([("entry", "u8"), ("count", "u4"), ("credit", "i4")])
@@ -29,17 +29,17 @@ def step(table: Array, elapsed: int, entries: Array, counts: Array) -> tuple[Arr
         entry = min(old_entry, entries[now] if now < len(entries) else ~np.uint64(0))
         count, before, credit, known = 0, 0, 0, False
         if now < len(entries) and entries[now] == entry:
-            count, now = np.int64(counts[now]), now + 1
+            count, now = counts[now], now + 1
         if old_entry == entry:
             credit = table[old].credit - (elapsed - 1)
-            known, before = credit >= 0, np.int64(table[old].count) if elapsed == 1 else 0
+            known, before = credit >= 0, table[old].count if elapsed == 1 else 0
             old += 1
         credit = min(max(credit, 0) + count - 1, _MOST_CREDIT)
         if credit >= 0:
             new[size].entry, new[size].count, new[size].credit = entry, count, credit
             size += 1
         if known and count and count >= before and entry >= PHRASE_BIT:
-            language = entry & LANGUAGE_BITS
+            language = language_of(entry)
             share_before = before / sizes_before[language] if before else 0.0
             rise = round(count / sizes[language] - share_before, DECIMALS)
             if rise > 0:

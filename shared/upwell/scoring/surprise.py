@@ -11,23 +11,25 @@ import numpy as np
 from upwell.compiled import Array, inline, kernel
 from upwell.language_codes import ANY_LANGUAGE, UNKNOWN
 from upwell.scoring.scored import SCORED, put, totals_of
-from upwell.text.keywords import LANGUAGE_BITS, PHRASE_BIT, is_phrase, keyword_of
+from upwell.text.keywords import PHRASE_BIT, is_phrase, keyword_of, language_of
 
 MEMORY = np.dtype([("entry", "u8"), ("voices", "f4")])
 
 HALF_LIFE = 20  # Windows.
 # The variance of a keyword's rate, as a share of its square, on even the calmest stream.
-DRIFT = 0.005
+DRIFT = 0.002
 LEAST_VOICES = 4
 
 # Past voices credited to every keyword, so that a new one has an expected count.
 UNSEEN_VOICES = 0.5
-# The share that a word is assumed to have in a language with no past.
-UNSEEN_SHARE = 0.1
+# The share that a word is assumed to have in a language with no past: more than an everyday word has.
+UNSEEN_SHARE = 0.3
+# A language with fewer past voices may be a detector's mistake, so its short past does not excuse a burst.
+ESTABLISHED_VOICES = 50
 # Most phrases are used once and never again, so a phrase enters the baseline late and leaves it early. What it may
 # have been used meanwhile is added to its expected count.
 PHRASE_ENTERS_AT, PHRASE_LEAVES_AT, WORD_LEAVES_AT = 3, 1.0, 0.25
-UNRECORDED_PHRASE_VOICES = 0.5
+UNRECORDED_PHRASE_VOICES = 1.25
 
 
 @kernel
@@ -83,29 +85,30 @@ def _bursts(
     while row < len(entries) and len(found):
         keyword, first, count = keyword_of(entries[row]), row, 0
         while row < len(entries) and keyword_of(entries[row]) == keyword:
-            count, row = count + np.int64(counts[row]), row + 1
+            count, row = count + counts[row], row + 1
         if count < LEAST_VOICES:
             continue
         while old < len(baseline) and baseline[old].entry < keyword:
             old += 1
-        first_old, expected = old, 0.0
+        first_old, expected, doubt = old, 0.0, 0.0
         while old < len(baseline) and keyword_of(baseline[old].entry) == keyword:
-            language = baseline[old].entry & LANGUAGE_BITS
+            language = language_of(baseline[old].entry)
             expected += _recorded(baseline[old].voices * decay, now[language], past[language])
             old += 1
         for own in range(first, row):
-            language = entries[own] & LANGUAGE_BITS
+            language = language_of(entries[own])
             # Short posts have no known language, and any event brings a crowd of them.
-            known = past[ANY_LANGUAGE if language == UNKNOWN else np.int64(language)]
+            known = past[ANY_LANGUAGE if language == UNKNOWN else language]
             unseen = UNSEEN_VOICES * now[language] / (known + UNSEEN_VOICES / UNSEEN_SHARE)
             expected += unseen * counts[own] / count
+            judged_by = language if past[language] >= ESTABLISHED_VOICES and language != UNKNOWN else ANY_LANGUAGE
+            doubt += now[judged_by] / past[judged_by] * counts[own] / count
             if per_language and language != UNKNOWN and counts[own] >= LEAST_VOICES and known > 0:
                 for earlier in range(first_old, old):
                     if baseline[earlier].entry == entries[own]:
                         unseen += _recorded(baseline[earlier].voices * decay, now[language], known)
                 size += _judge(found[size], entries[own], counts[own], unseen, known / now[language]) >= threshold
-        history = past[ANY_LANGUAGE] / now[ANY_LANGUAGE]
-        size += _judge(found[size], keyword | np.uint64(ANY_LANGUAGE), count, expected, history) >= threshold
+        size += _judge(found[size], keyword | np.uint64(ANY_LANGUAGE), count, expected, 1 / doubt) >= threshold
     return found[:size].copy()
 
 
@@ -128,5 +131,5 @@ def _updated(baseline: Array, decay: float, entries: Array, counts: Array) -> Ar
         voices += (counts[now] if now < len(entries) else 0) * heard
         least = (PHRASE_LEAVES_AT if known else PHRASE_ENTERS_AT) if entry & PHRASE_BIT else WORD_LEAVES_AT
         new[size].entry, new[size].voices = entry, voices
-        old, now, size = old + known, now + heard, size + (voices >= least)
+        old, now, size = old + int(known), now + int(heard), size + int(voices >= least)
     return new[:size]

@@ -58,8 +58,8 @@ def _select(
     size = 0
     for window in range(len(firsts) - 1):
         first, own = firsts[window], entries[firsts[window] : firsts[window + 1]]
-        totals = (0, np.searchsorted(own, PHRASE_BIT))
-        for start, end in (totals, (np.searchsorted(own, low), np.searchsorted(own, high))):
+        totals = (0, int(np.searchsorted(own, PHRASE_BIT)))
+        for start, end in (totals, (int(np.searchsorted(own, low)), int(np.searchsorted(own, high)))):
             for row in range(first + start, first + end):
                 new_entries[size], new_counts[size] = entries[row], counts[row]
                 size += 1
@@ -84,6 +84,6 @@ def _add(windows: Array, left: tuple[Array, ...], right: tuple[Array, ...]) -> t
             from_a, from_b = a_entry <= b_entry, b_entry <= a_entry
             entries[size] = min(a_entry, b_entry)
             counts[size] = (a_counts[a] if a < a_end else 0) * from_a + (b_counts[b] if b < b_end else 0) * from_b
-            a, b, size = a + from_a, b + from_b, size + 1
+            a, b, size = a + int(from_a), b + int(from_b), size + 1
         firsts[place + 1] = size
     return firsts, entries[:size], counts[:size]

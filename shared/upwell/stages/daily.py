@@ -34,6 +34,8 @@ class DayState:
 class DayCounter:
     def __init__(self, window_seconds: int, state: DayState | None = None) -> None:
         self._windows_a_day = DAY // window_seconds
+        self._day: int
+        self._last_ended: int | None
         self._restore(state or DayState())
 
     @property
@@ -106,9 +108,9 @@ def _rebuilt(table: Array, room: int, rounds_done: int) -> tuple[Array, int]:
     for slot in range(len(table)):
         kept[slot] = (table[slot].key != 0) & (table[slot].count >= FLOOR * (rounds_done - np.int64(table[slot].round)))
     new = np.zeros(slots_for(kept.sum() + room), _COUNTED)
-    for slot in np.flatnonzero(kept):
-        new[_slot(new, table[slot].key)] = table[slot]
-    return new, kept.sum()
+    for term in table[kept]:
+        new[_slot(new, term.key)] = term
+    return new, int(kept.sum())
 
 
 @kernel

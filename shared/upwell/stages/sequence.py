@@ -77,8 +77,8 @@ class Sequencer:
         """Close the last window and the last day."""
         if self.state.first is None or not self.state.day_is_open:
             return []
-        self.state = replace(self.state, day_is_open=False)
         last = self.state.first - (self.state.rules is None)
+        self.state = replace(self.state, day_is_open=False)
         return [self._close(NO_POSTS, last, rules, ends_day=True)]
 
     def _close(self, posts: pl.DataFrame, last: int, rules: Rules, ends_day: bool = False) -> Piece:

@@ -19,7 +19,7 @@ class Keyword(NamedTuple):
 
 
 def without_fragments(keywords: Sequence[Keyword]) -> list[Keyword]:
-    """Of keywords in order of score, those that add a word to the list, each as the longest phrase that stands for it."""
+    """Of keywords in order of score, those that add a word, each as the longest phrase that stands for it."""
     phrases_with = defaultdict(list)
     for keyword in keywords:
         for word in keyword.words:

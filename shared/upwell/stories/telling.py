@@ -50,7 +50,7 @@ class Teller:
             inside = leads[ranks] == lead
             members, member_of_use = np.unique(posts[inside], return_inverse=True)
             clear = members[np.bincount(member_of_use, telling[ranks[inside]]) >= 2]
-            own = [keywords[rank] for rank in np.flatnonzero(leads == lead)]
+            own = [keywords[rank] for rank in np.flatnonzero(leads == lead).tolist()]
             authors = len(np.unique(self._voices[members]))
             topics.append(Topic(own, authors, self._examples(clear if len(clear) >= EXAMPLES else members)))
         return topics

@@ -31,6 +31,11 @@ def keyword_of(entry: Any) -> Any:
     return entry & ~LANGUAGE_BITS
 
 
+@kernel
+def language_of(entry: Any) -> int:
+    return int(np.int64(entry & LANGUAGE_BITS))
+
+
 @inline
 def scratch_for(tokens: Tokens) -> tuple[Array, Array]:
     """Room for the keywords of any one post."""

@@ -84,9 +84,9 @@ def _continues(chars: Array, kinds: Array, start: int, sign: int) -> bool:
     """Whether the sign at `sign` is inside a word: 2-0, 7.8, don't, U.S, @a.bsky.social."""
     char = chars[sign]
     if chars[start] == _AT:
-        return char == _DOT or char == _AT
+        return char in (_DOT, _AT)
     if kinds[sign - 1] == DIGIT and kinds[sign + 1] == DIGIT:
-        return char == _HYPHEN or char == _DOT or char == _COLON or char == _COMMA or char == _SLASH  # noqa: SIM109
+        return char in (_HYPHEN, _DOT, _COLON, _COMMA, _SLASH)
     if char == _APOSTROPHE:
         return _short_word(chars, start, sign) not in _ELISIONS
     initial = sign - 1 == start or chars[sign - 2] == _DOT
@@ -162,7 +162,7 @@ def _scan(data: Array, offsets: Array, all_kinds: Array, folds: Array) -> tuple[
                     continue
                 after_word = start > 0 and kinds[start - 1] >= DIGIT
                 if not ((char == _HASH or (char == _AT and not after_word)) and kinds[at] >= DIGIT):
-                    within_phrase = char == _APOSTROPHE or char == _QUOTE or (char == _HYPHEN and after_word)  # noqa: SIM109
+                    within_phrase = char in (_APOSTROPHE, _QUOTE) or (char == _HYPHEN and after_word)
                     joined = joined if within_phrase else 0
                     continue
             while True:
@@ -173,7 +173,7 @@ def _scan(data: Array, offsets: Array, all_kinds: Array, folds: Array) -> tuple[
                 at += 1
 
             end, word = at, _short_word(chars, start, at) if at - start <= 5 else 0
-            link = word == _HTT or word == _HTTP or word == _HTTPS  # noqa: SIM109
+            link = word in (_HTT, _HTTP, _HTTPS)
             if link or (kinds[at] == SIGN and _is_address(chars, kinds, start, end)):
                 link, end = True, start
             elif chars[at] == _COLON and chars[at + 1] == _SLASH and chars[at + 2] == _SLASH:

@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: demo install install-dev test lint kafka faults soak bench accuracy lock
+
+demo: install
+	$(BIN)/upwell detect --source demo
+
+install: .venv/runtime.installed
+install-dev: .venv/dev.installed
+
+test: install-dev
+	$(BIN)/pytest
+
+lint: install-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+kafka: install
+	$(BIN)/python -m tests.support.broker
+
+faults: install-dev
+	$(BIN)/python -m tests.kafka.faults
+
+bench: install-dev
+	$(BIN)/python -m benchmarks.speed --data $(or $(DATA),$(error name the folder of posts: make bench DATA=PATH))
+
+lock:
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements/runtime.txt
+	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements/dev.txt \
+		--group test --group bench --constraint requirements/runtime.txt
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python
+	$(PIP) --requirement $<
+	$(PIP) --no-deps --editable .
+	touch $@

@@ -1,0 +1,78 @@
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.streams import Stream
+
+
+def upwell(*arguments, stdin=None, **variables):
+    command = [sys.executable, "-m", "upwell_services", *arguments]
+    return subprocess.run(command, input=stdin, env=os.environ | variables, capture_output=True, text=True, check=False)
+
+
+@pytest.fixture(scope="module")
+def stream():
+    stream = Stream()
+    stream.event(20, "\x1b[2J\u202e volcano")
+    return stream
+
+
+def test_the_table_shows_stories_and_keeps_text_inert(stream, tmp_path):
+    run = upwell("detect", stream.write(tmp_path / "posts.jsonl"), UPWELL_WINDOW="1m")
+    assert "2024-03-01 12:20:00 to 12:21:00 UTC  250 posts" in run.stdout
+    assert "Story new, 50 authors" in run.stdout
+    assert "\x1b" not in run.stdout
+    assert "\u202e" not in run.stdout
+    assert "Read 5,050 records, dropped 0, counted 5,050 posts in 25 windows." in run.stderr
+
+
+def test_a_malformed_line_is_skipped_counted_and_named(stream, tmp_path):
+    stream.write(tmp_path / "posts.jsonl")
+    lines = (tmp_path / "posts.jsonl").read_text().splitlines()
+    run = upwell("detect", "-", "--window", "1m", "--format", "jsonl", stdin="\n".join([*lines[:6], "{oops", *lines]))
+    assert run.returncode == 0
+    assert [json.loads(line) for line in run.stdout.splitlines()] == stream.detect()
+    assert "line 7: malformed" in run.stderr
+    assert "dropped 7 (6 repeat, 1 malformed)" in run.stderr
+
+
+@pytest.mark.parametrize(
+    ("posts", "window", "advice"),
+    [
+        (200, "1h", "too few for a baseline. Try --window 5m."),
+        (12, "1m", "too thin, at 12.0 posts each. Try --window 5m."),
+    ],
+)
+def test_a_run_with_no_bursts_suggests_a_window(posts, window, advice, tmp_path):
+    path = Stream(minutes=50, posts=posts).write(tmp_path / "posts.jsonl")
+    assert advice in upwell("detect", path, "--window", window).stderr
+
+
+def test_the_demo_is_marked_and_shows_events_but_no_spam():
+    run = upwell("detect", "--source", "demo", "--format", "jsonl")
+    windows = [json.loads(line) for line in run.stdout.splitlines()]
+    assert all(window["synthetic"] for window in windows)
+    assert sum(story["state"] == "new" for window in windows for story in window["stories"]) == 5
+    assert "gems" not in run.stdout
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["absent.jsonl"], "absent.jsonl"),
+        (["-", "--window", "7m"], "does not divide a day"),
+        (["-", "--languages", "english"], "two-letter"),
+        (["-", "--top", "-1"], "0 or more"),
+        (["-", "--blocklist", "absent.txt"], "absent.txt"),
+        ([], "--source"),
+    ],
+)
+def test_a_mistake_gets_one_line(arguments, cause):
+    run = upwell("detect", *arguments, stdin="")
+    assert run.returncode != 0
+    assert run.stdout == ""
+    [line] = run.stderr.splitlines()
+    assert cause in line

@@ -1,0 +1,32 @@
+import polars as pl
+import pytest
+
+from upwell.language import UNWANTED, languages_of
+from upwell.language_codes import CODES
+from upwell.settings.detection import Filtering
+from upwell.text.copies import bare_texts
+
+ENGLISH = "The bridge across the river has been closed since early this morning"
+SPANISH = "El puente sobre el río está cerrado desde primera hora de la mañana"
+INDONESIAN = "Jembatan di atas sungai itu sudah ditutup sejak pagi tadi karena banjir"
+
+
+def languages(posts, *wanted, detector="eld"):
+    texts, tags = (pl.Series(column, dtype=pl.String) for column in zip(*posts, strict=True))
+    found = languages_of(tags, bare_texts(texts), Filtering(wanted, detector))
+    return [None if number == UNWANTED else CODES[number] for number in found]
+
+
+@pytest.mark.parametrize("detector", ["eld", "langdetect"])
+def test_a_tag_is_trusted_and_the_rest_is_detected(detector):
+    posts = [(ENGLISH, "pt-BR"), (ENGLISH, None), (SPANISH, "und"), ("ok @someone https://example.org/long-link", None)]
+    assert languages(posts, detector=detector) == ["pt", "en", "es", "und"]
+    assert languages(posts, "en", detector=detector) == [None, "en", None, "und"]
+
+
+def test_a_doubtful_post_is_kept():
+    assert None not in languages([("I'm at Çamlıca Kulesi (Üsküdar, İstanbul)", None), ("#tbt #yolo", None)], "en")
+
+
+def test_a_language_that_the_detector_files_under_another_name_is_kept():
+    assert languages([(INDONESIAN, None), (INDONESIAN, "in"), (ENGLISH, None)], "id") == ["id", "id", None]

@@ -1,0 +1,143 @@
+import numpy as np
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.support.streams import NOON, Stream, detect, keywords
+from upwell.pipeline import count_days
+from upwell.posts import SCHEMA, Batch
+from upwell.settings.detection import Filtering, WordLists
+from upwell.text.copies import bare_texts
+from upwell.text.keywords import spell
+from upwell.text.prepare import prepare
+from upwell.text.tokens import tokenise
+from upwell.text.words import words
+
+
+def tokens(*texts):
+    column = pl.Series(texts)
+    found = tokenise(prepare(column).fill_null(column))
+    return spell(found, np.repeat(np.arange(len(found.keys)), 2).reshape(-1, 2)).to_list()
+
+
+def terms(text, lang="en"):
+    posts = pl.DataFrame([(None, NOON, text, None, lang, None)] * 3, SCHEMA, orient="row")
+    [day] = count_days([Batch(posts)], Filtering(), WordLists())
+    return set(day.terms["term"])
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("#Derby @big_fan 2-0, 7.8 49ers!", ["#Derby", "@big_fan", "2-0", "7.8", "49ers"]),
+        ("RT @a: look https://t.co/x1?y=2 now", ["@a", "look", "now"]),
+        ("see pic.example.com/abc www.example.de example.org goalhttp://t.co/x htt…", ["see", "goal"]),
+        ("fish &amp; chips &amp;amp; caf&eacute; &lt;3 don&#39;t", ["fish", "chips", "café", "3", "don't"]),
+        ("Ada's l'hiver O'Neill U.S. hat-trick", ["Ada", "l", "hiver", "O'Neill", "U.S", "hat", "trick"]),
+        ("#one#two @me.bsky.social 😀wow😀", ["#one", "#two", "@me.bsky.social", "wow"]),
+        ("x" * 101 + " ok", ["ok"]),
+    ],
+)
+def test_tokens(text, expected):
+    assert tokens(text) == expected
+
+
+@pytest.mark.parametrize(
+    "variants",
+    [
+        ["Agüero", "AGUERO", "ａｇｕｅｒｏ", "Agu\u0308ero", "𝐀𝐠𝐮𝐞𝐫𝐨", "Agüero’s", "ague\u00adro"],
+        ["Straße", "STRASSE"],
+        ["goal", "GOOOOAL", "goalllll"],
+        ["السعودية", "السُّعُودِيَّة", "السعـــودية", "والسعوديه", "بالسعودية", "سعودي"],
+        ["أحمد", "احمد", "وأحمد"],
+        ["الوزير", "وزير", "للوزير"],
+        ["ガス", "ｶﾞｽ"],
+        ["김다은", "김다은이", "김다은에게는"],
+        ["٢٠٢٤", "2024"],
+    ],
+)
+def test_variants_count_together(variants):
+    assert len({tuple(words(variant)) for variant in variants}) == 1
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [("ป่า", "ป้า"), ("कल", "काल"), ("दिन", "दीन"), ("カス", "ガス"), ("мой", "мои"), ("VIII", "VI"), ("1000", "10")],
+)
+def test_marks_and_repeats_that_carry_meaning_survive(pair):
+    assert words(pair[0]) != words(pair[1])
+
+
+def test_a_phrase_has_stopwords_only_inside():
+    assert terms("the Bank of Ruritania rose") == {"Bank", "Ruritania", "rose", "Bank of Ruritania", "Ruritania rose"}
+
+
+@pytest.mark.parametrize("gap", [". ", "! ", "\n", " https://t.co/x ", "。", ", "])
+def test_a_phrase_never_spans_a_break(gap):
+    assert terms(f"storm{gap}harbour") == {"storm", "harbour"}
+
+
+def test_stopwords_belong_to_their_language():
+    assert terms("war", "en") == {"war"}
+    assert terms("war", "de") == set()
+
+
+@pytest.mark.parametrize("score", ["surprise", "paper"])
+def test_the_commonest_spelling_is_shown(score):
+    stream = Stream(minutes=12)
+    stream.event(10, "peña", posts=1)
+    for spelling, posts in [("pena", 10), ("Peña", 25), ("PEÑA", 15)]:
+        stream.event(11, spelling, posts=posts)
+    [best, *_] = stream.detect(score=score)[11]["bursts"]
+    assert (best["keyword"], best["count"]) == ("Peña", 50)
+
+
+@pytest.mark.parametrize(
+    ("lang", "name", "sentences"),
+    [
+        ("ja", "山田", ["今日は{}が試合に出ます", "さっき{}を駅で見た", "やっぱり{}はすごい", "{}のニュースです"]),
+        ("zh", "上海", ["今天{}下大雨了", "我刚到{}看朋友", "听说{}停电", "{}发生什么事"]),
+        ("th", "เชียงใหม่", ["วันนี้{}ฝนตกหนัก", "ข่าวจาก{}ล่าสุด", "คน{}ปลอดภัย", "{}รถติดมาก"]),
+        ("ko", "박하늘", ["{}이 골을 넣었다", "{}은 최고다", "오늘 {}을 봤다", "{}에게 박수"]),
+        ("ar", "الزلزال", ["شعرنا بالزلزال", "{} قوي", "خبر {} وصل", "بدأ {}"]),
+    ],
+)
+def test_a_name_bursts_inside_sentences(lang, name, sentences):
+    stream = Stream(minutes=15)
+    for minute in range(15):
+        stream.chatter(minute, 40, lang)
+    for number in range(60):
+        stream.post(14, f"{sentences[number % 4].format(name)} {stream.words(2, lang)}", lang=lang)
+    [best, *_] = stream.detect()[14]["bursts"]
+    assert (best["keyword"], best["count"]) == (name, 60)
+
+
+def test_copies_differ_only_in_links_mentions_tags_and_signs():
+    text = "Watch the whole match here for free tonight"
+    copies = [
+        text,
+        f"RT @fan: {text}",
+        f"@you {text.upper()}!! 😀 #tag",
+        f"{text} https://a.example/1",
+        f"{text} bit.ly/2",
+    ]
+    assert len(set(bare_texts(pl.Series(copies)).fingerprints)) == 1
+    assert len(set(bare_texts(pl.Series([text, f"{text} again", "GOAL"])).fingerprints)) == 3
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(
+    st.lists(
+        st.text(st.sampled_from("#@.'/:-& ;\n\x1f\x00a1ﷺ½ﬃ日ไ가وْ\u0301😀") | st.characters(codec="utf-8")), max_size=6
+    )
+)
+def test_any_text_goes_through(texts):
+    rows = [
+        (None, NOON.replace(minute=minute), text, None, None, None) for minute in (0, 1, 1) for text in [*texts, "a"]
+    ]
+    windows = detect(
+        pl.DataFrame([*rows, (*rows[-1][:2], "zz", None, None, None)], SCHEMA, orient="row"), score="paper", top=0
+    )
+    assert [window["posts"] for window in windows] == [len(texts) + 1, 2 * len(texts) + 3]
+    assert all(keyword.strip() for keyword in keywords(windows[1]))
