@@ -10,24 +10,12 @@ from upwell.errors import UpwellError
 from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
 from upwell.settings.relating import Relating
-from upwell_services.cli.options import Parsed, option, settings
+from upwell_services.cli.options import option, settings
+from upwell_services.cli.output_file import output_file
+from upwell_services.cli.progress import reported, say
 
 if TYPE_CHECKING:
     from upwell.relations.messages import Relation
-
-
-def output_file(*suffixes: str) -> Parsed:
-    """A file to write, checked before the work starts. The suffix keeps `--report a.csv b.csv` from overwriting a.csv."""
-
-    def parse(text: str) -> Path:
-        path = Path(text)
-        if path.suffix.lower() not in suffixes or path.is_dir():
-            raise ValueError(f"{text!r} is not a file whose name ends in {suffixes[0]}")
-        if not path.parent.is_dir():
-            raise ValueError(f"there is no folder {str(path.parent)!r}")
-        return path
-
-    return Parsed(parse)
 
 
 @click.command()
@@ -58,7 +46,6 @@ def relate(
     """
     from upwell.relations.files import read_days
     from upwell.relations.pairs import FEWEST_DAYS, has_enough_days, neighbours_of, related_pairs
-    from upwell_services.cli.progress import reported
 
     recent = read_days(files, relating.days, until.date() if until else None, reading, filtering, word_lists, reported)
     days = recent.days
@@ -72,7 +59,7 @@ def relate(
 
     relations = related_pairs(recent, relating) if term is None else neighbours_of(term, recent, relating)
     advice = "" if relations else f" None reaches --min-similarity {relating.min_similarity:g}."
-    click.echo(f"Pairs: {len(relations):,}, from {len(days)} days, {days[0].day} to {days[-1].day}.{advice}", err=True)
+    say(f"Pairs: {len(relations):,}, from {len(days)} days, {days[0].day} to {days[-1].day}.{advice}")
     if report:
         from upwell.relations.report import write_report
 
@@ -87,7 +74,7 @@ def _print(relations: "list[Relation]", format: str) -> None:
     from upwell.relations.table import relation_table
 
     if format == "table":
-        click.echo(relation_table(relations))
+        click.echo(relation_table(relations).encode())
     elif format == "csv":
         click.echo(relations_csv(relations), nl=False)
     else:

@@ -12,12 +12,15 @@ from upwell.relations.warping import LANES, Warp, warp_tile, workspace
 
 SHUFFLES = 4 * LANES
 RUN = 3
+# Without a margin of similarity, noise on quiet days would rule out most shuffles that do line up the only peak.
+MARGIN = 0.1
 
 
 def chances(series: np.ndarray, a: np.ndarray, b: np.ndarray, costs: np.ndarray, warp: Warp) -> np.ndarray:
-    """For each pair, the share of shuffles of `a` that are as near to `b`. The real order counts as one of them."""
+    """For each pair, the share of shuffles of `a` that are about as near to `b`. The real order counts as one."""
     orders, hits = _orders(series.shape[1]), np.zeros(len(a), np.int64)
-    on_threads(lambda share, shares: _count(series, a, b, costs, warp, orders, hits, share, shares))
+    bars = costs + np.float32(MARGIN * series.shape[1])
+    on_threads(lambda share, shares: _count(series, a, b, bars, warp, orders, hits, share, shares))
     return (hits + 1) / (SHUFFLES + 1)
 
 
@@ -36,7 +39,7 @@ def _count(
     series: np.ndarray,
     a: np.ndarray,
     b: np.ndarray,
-    costs: np.ndarray,
+    bars: np.ndarray,
     warp: Warp,
     orders: np.ndarray,
     hits: np.ndarray,
@@ -53,8 +56,7 @@ def _count(
                 for day in range(days):
                     for lane in range(LANES):
                         tile[day, lane] = series[shuffled, order[day, lane]]
-            # The same terms added in another order may differ in the last bits.
-            cost, bar, found = warp_tile(series[b[pair]], tile, warp, rows), costs[pair] * np.float32(1.0001), 0
+            cost, bar, found = warp_tile(series[b[pair]], tile, warp, rows), bars[pair], 0
             for lane in range(LANES):
                 found += cost[lane] <= bar
             hits[pair] += found

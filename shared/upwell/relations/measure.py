@@ -11,8 +11,7 @@ from upwell.settings.relating import MOST_DAYS, Relating
 TOLL = 3.0
 EDGE_TOLL = 0.5
 
-FEWEST_POSTS = 15
-FEWEST_POSTS_IF_ONE_DAY = 40
+FEWEST_POSTS = 30
 SIGMAS_FROM_FLAT = 4.0
 
 
@@ -36,9 +35,9 @@ def excess(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
     """Standard deviations by which each count exceeds the term's usual share of that day's volume, or 0."""
     mean_share = counts.sum(1, keepdims=True) / totals.sum()
     # A day under the floor is recorded as 0, but for a common term it was probably just under.
-    counts = np.where(counts > 0, counts, np.minimum(mean_share * totals, FLOOR / 2))
+    likely = np.where(counts > 0, counts, np.minimum(mean_share * totals, FLOOR / 2))
     # The mean alone lets one great peak hide the others, and the median alone misses a plateau.
-    usual = (mean_share + np.median(counts / totals, 1, keepdims=True)) / 2 * totals
+    usual = (mean_share + np.median(likely / totals, 1, keepdims=True)) / 2 * totals
     return np.maximum(counts - usual, 0) / np.sqrt(usual + 1)
 
 
@@ -46,8 +45,7 @@ def informative(counts: np.ndarray, totals: np.ndarray, relating: Relating) -> n
     """Which timelines are neither near-empty nor flat, whether as shares or as counts."""
     if relating.scale == "none":
         return np.ptp(counts, 1) > 0
-    fewest = np.where(np.count_nonzero(counts, 1) > 1, FEWEST_POSTS, FEWEST_POSTS_IF_ONE_DAY)
     # Under pure noise a day's squared excess has mean 1/2 and variance 5/4.
     noise = len(totals) / 2 + SIGMAS_FROM_FLAT * np.sqrt(len(totals) * 5 / 4)
     peaked = [np.square(excess(counts, volume)).sum(1) > noise for volume in (totals, np.ones_like(totals))]
-    return (counts.sum(1) >= fewest) & peaked[0] & peaked[1]
+    return (counts.sum(1) >= FEWEST_POSTS) & peaked[0] & peaked[1]

@@ -19,7 +19,7 @@ class Relation(TypedDict):
     b: str
     similarity: Annotated[float, Meta(description="1 - warping cost / days with data; 1 for the same shape")]
     lag_days: Annotated[int, Meta(description="Days by which a leads b; 0 if they move together")]
-    chance: Annotated[float, Meta(description="How often timelines with their days shuffled are as similar")]
+    chance: Annotated[float, Meta(description="How often timelines with their days shuffled come within 0.1")]
     first_day: Date
     timeline_a: Timeline
     timeline_b: Timeline

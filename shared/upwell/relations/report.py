@@ -40,7 +40,7 @@ def _x(day: float, days: int) -> float:
 def _calendar(relation: Relation) -> dict[str, Any]:
     totals, start = relation["totals"], date.fromisoformat(relation["first_day"])
     days = len(totals)
-    ticks = range(days // 12, days, -(-days // 5))
+    ticks = sorted({days * tenth // 10 for tenth in (1, 3, 5, 7, 9)})
     return {
         "first_day": relation["first_day"],
         "last_day": relation["day"],
@@ -51,14 +51,13 @@ def _calendar(relation: Relation) -> dict[str, Any]:
 
 
 def _drawing(relation: Relation, relating: Relating) -> dict[str, Any]:
-    days = len(relation["totals"])
     dates = np.array([day for day, total in enumerate(relation["totals"]) if total is not None])
     known = np.array([relation["timeline_a"], relation["timeline_b"], relation["totals"]])[:, dates].astype(np.int64)
     x, y = scaled(known[:2], known[2], relating)
     top, bottom = _points(relation["timeline_a"], relation, BASE_A), _points(relation["timeline_b"], relation, BASE_B)
     links: dict[bool, str] = {True: "", False: ""}
     for i, j in align(x, y, warp_for(dates, relating)):
-        links[bool(min(x[i], y[j]) > 0)] += f"M{top[dates[i]]}L{bottom[dates[j]]}"
+        links[bool(min(x[i], y[j]) > x.mean())] += f"M{top[dates[i]]}L{bottom[dates[j]]}"
     return {
         **relation,
         "a": printable(relation["a"]),

@@ -28,14 +28,13 @@ def relation_table(relations: Sequence[Relation]) -> str:
         return "No related terms."
     first = relations[0]
     width = len(sparkline(heights(first["totals"], first["totals"])))
+    leads = max(len(lead_in_words(max(pair["lag_days"] for pair in relations))), len("first term"))
     lines = [
         printable(f"Related terms, {first['first_day']} to {first['day']}"),
-        f"{'rank':>5}  similarity  chance  {'first term':15}  {'timeline':{width}}  terms",
+        f"{'rank':>5}  similarity  chance  {'first term':{leads}}  {'timeline':{width}}  terms",
     ]
     for pair in relations:
-        figures = (
-            f"{pair['rank']:5}  {pair['similarity']:10.3f}  {pair['chance']:6.3f}  {lead_in_words(pair['lag_days']):15}"
-        )
+        figures = f"{pair['rank']:5}  {pair['similarity']:10.3f}  {pair['chance']:6.3f}  {lead_in_words(pair['lag_days']):{leads}}"
         for start, term, timeline in (figures, pair["a"], pair["timeline_a"]), ("", pair["b"], pair["timeline_b"]):
             lines.append(f"{start:{len(figures)}}  {sparkline(heights(timeline, pair['totals'])):8}  {printable(term)}")
     return "\n".join(lines)

@@ -1,0 +1,63 @@
+"""A calibration, and the advice that follows from it."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from upwell.calibration.deviation import deviations
+from upwell.calibration.stopwords import judge_words
+from upwell.calibration.usage import SHORTEST_WINDOW, measure_usage
+from upwell.calibration.window_size import advised_size, deviation_curve
+from upwell.pipeline import talks
+from upwell.posts import Batch
+from upwell.settings.detection import Filtering, WordLists
+from upwell.windows import DAY, format_window
+
+BAR_WIDTH = 40
+
+
+@dataclass(frozen=True)
+class Findings:
+    words: pl.DataFrame  # See `judge_words`.
+    curve: pl.DataFrame  # See `deviation_curve`.
+    window: int | None
+    all_uses: int
+    seconds: int
+
+
+def calibrate(batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists) -> Findings:
+    """Calibrate on posts that are in time order."""
+    usage = measure_usage(talks(batches, filtering, word_lists, SHORTEST_WINDOW))
+    measured = deviations(usage)
+    curve = deviation_curve(measured)
+    windows = usage.volumes["window"].to_numpy()
+    seconds = int(windows.max() - windows.min() + 1) * SHORTEST_WINDOW
+    return Findings(
+        judge_words(usage, measured), curve, advised_size(curve), int(usage.volumes["volume"].sum()), seconds
+    )
+
+
+def advice(findings: Findings) -> Iterator[str]:
+    """Lines for a terminal."""
+    yield "window  deviation  without noise"
+    longest_bar = max(*findings.curve["deviation"], 1)
+    for size, deviation, real in findings.curve.iter_rows():
+        bar = "█" * round(BAR_WIDTH * real / longest_bar)
+        bar = bar.ljust(round(BAR_WIDTH * deviation / longest_bar), "░")
+        yield f"{format_window(size):>6}  {deviation:9.2f}  {real:13.2f}  {bar}"
+
+    if findings.window:
+        yield f"Advised: --window {format_window(findings.window)}, the shortest at which the deviation levels off."
+    else:
+        longest = format_window(findings.curve["size"][-1])
+        yield f"Advised: --window {longest} at least. The deviation still falls at that size, the longest tested."
+
+    learned, built_in = (findings.words.filter(verdict=verdict)["uses"] for verdict in ("learned", "built in"))
+    yield (
+        f"Stopwords: {len(learned):,} learned, which are {int(learned.sum()) / findings.all_uses:.0%} of all words, "
+        f"and {len(built_in):,} built in, which are {int(built_in.sum()) / findings.all_uses:.0%}. "
+        "Save standard output and pass it to --stopwords."
+    )
+    if findings.seconds < DAY:
+        yield "The sample covers under a day, in which a topic can look as steady as a stopword: read the list first."
