@@ -18,6 +18,8 @@ UNWANTED = -1
 
 # A detector's answer for fewer letters is mostly wrong.
 LETTERS_TO_DETECT = 12
+# Its time grows with the text, and its answer hardly changes after this. A post that may be dropped is read whole.
+CHARACTERS_READ = 80
 # A post is confidently in another language when that scores this much, each wanted one scores under this share of it,
 # and the post has fewer function words of a wanted language than this (check-ins name foreign places in English).
 CONFIDENT, CLOSE_ENOUGH, FUNCTION_WORDS = 0.65, 0.75, 2
@@ -39,13 +41,14 @@ def languages_of(tags: pl.Series, bare: BareTexts, filtering: Filtering) -> Arra
         languages[~np.isin(languages, [UNKNOWN, *wanted])] = UNWANTED
     rows = np.flatnonzero((languages == UNKNOWN) & (bare.letters >= LETTERS_TO_DETECT))
     if len(rows):
-        languages[rows] = _detect(bare.texts().gather(rows).to_list(), filtering)
+        texts = bare.texts().gather(rows)
+        languages[rows] = _detect((texts if wanted else texts.str.head(CHARACTERS_READ)).to_list(), filtering)
     return languages
 
 
 def _detect(texts: list[str], filtering: Filtering) -> list[int]:
     if filtering.detector == "eld" and not filtering.languages:
-        return [NUMBERS[code] for code in map(_eld().detect, texts)]
+        return list(map(NUMBERS.__getitem__, map(_eld().detect_mt, texts)))
     scores_of = _eld_scores if filtering.detector == "eld" else _langdetect_scores
     choose = _chooser(filtering.languages)
     return [choose(text, scores_of(text)) for text in texts]

@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 DAY = 86_400
 UNITS = {"d": DAY, "h": 3600, "m": 60, "s": 1}
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_NAIVE_EPOCH = EPOCH.replace(tzinfo=None)  # Twice as fast to print.
 
 
 def parse_window(text: str) -> int:
@@ -38,4 +39,4 @@ def iso(seconds: int) -> str:
     >>> iso(60)
     '1970-01-01T00:01:00Z'
     """
-    return (EPOCH + timedelta(seconds=seconds)).isoformat().replace("+00:00", "Z")
+    return (_NAIVE_EPOCH + timedelta(0, seconds)).isoformat() + "Z"

@@ -3,6 +3,7 @@
 import importlib
 import os
 import sys
+from typing import Any, cast
 
 import click
 
@@ -33,6 +34,8 @@ def upwell() -> None:
 def main() -> None:
     # Upwell's own threads use the cores; idle BLAS threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Numba loads SciPy wherever it finds it, which takes a quarter of a second, and Upwell has no use for it.
+    sys.modules.update(cast(Any, {"scipy": None}))
     try:
         sys.exit(upwell(prog_name="upwell", standalone_mode=False))
     except click.exceptions.NoArgsIsHelpError as error:
