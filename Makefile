@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo install install-dev test lint kafka faults soak bench accuracy lock
+.PHONY: demo install install-dev test lint kafka faults soak bench accuracy schemas lock
 
 demo: install
 	$(BIN)/upwell detect --source demo
@@ -24,8 +24,17 @@ kafka: install
 faults: install-dev
 	$(BIN)/python -m tests.kafka.faults
 
+soak: install-dev
+	$(BIN)/python -m tests.kafka.soak $(POSTS)
+
 bench: install-dev
 	$(BIN)/python -m benchmarks.speed --data $(or $(DATA),$(error name the folder of posts: make bench DATA=PATH))
+
+accuracy: install-dev
+	$(BIN)/python -m benchmarks.accuracy --data $(DATA) --judge $(JUDGE)
+
+schemas: install
+	$(BIN)/python -m upwell.schemas docs/schemas
 
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements/runtime.txt
