@@ -5,9 +5,14 @@ prefix=$1
 
 uv venv --quiet --no-project --python python3 "$prefix"
 uv build --quiet --wheel --python "$prefix/bin/python" --out-dir "$prefix/wheel"
-uv pip install --quiet --python "$prefix/bin/python" --no-deps --compile-bytecode \
+uv pip install --quiet --python "$prefix/bin/python" --no-deps \
     --requirements requirements/runtime.txt "$prefix"/wheel/*.whl
-rm -r "$prefix/wheel"
+
+# Tests, C headers and Arrow's network client are never loaded.
+rm -rf "$prefix/wheel" "$prefix"/lib/python*/site-packages/numba/cuda/tests \
+    "$prefix"/lib/python*/site-packages/*/tests "$prefix"/lib/python*/site-packages/numpy/*/tests \
+    "$prefix"/lib/python*/site-packages/pyarrow/include "$prefix"/lib/python*/site-packages/pyarrow/*flight*
+"$prefix/bin/python" -m compileall -q -j 0 "$prefix/lib"
 cp deploy/entrypoint.sh "$prefix/bin/"
 
 mkdir "$prefix/compiled"

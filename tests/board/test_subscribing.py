@@ -46,7 +46,7 @@ def test_the_schemas_are_current():
 
 @pytest.mark.parametrize("ranking", [Ranking(per_language=True), Ranking(score="paper")])
 def test_real_windows_fit_their_schema(ranking):
-    windows = list(detect(demo_batches(minutes=60), ranking))
+    windows = list(detect(demo_batches(minutes=60), ranking, Filtering(), WordLists()))
     assert any(message["bursts" if ranking.score == "paper" else "stories"] for message in windows)
     validate("bursts", windows)
 
