@@ -52,6 +52,21 @@ def stop_on_signals(stopping: threading.Event) -> None:
         signal.signal(number, lambda *_: stopping.set())
 
 
+def limit_draining(stopping: threading.Event, failure: Callable[[], object] = lambda: None) -> None:
+    """Ending at any instant is safe, so neither a lost broker nor a large window may delay the exit."""
+
+    def watch() -> None:
+        supervisor = os.environ.get(PARENT_VARIABLE)
+        while not stopping.wait(0.5):
+            if supervisor and int(supervisor) != os.getppid():
+                stopping.set()
+        time.sleep(DRAIN_SECONDS)
+        log.warning("%s", failure() or "stopped with work in hand; it will be done again")
+        os._exit(1 if failure() else 0)
+
+    threading.Thread(target=watch, daemon=True).start()
+
+
 class Life:
     """A `with` block around the service. Each of its `loops` must beat to be live, and say when it is ready."""
 
@@ -62,12 +77,13 @@ class Life:
         self._beats = dict.fromkeys(loops or [service], time.monotonic())
         self._unready = set(self._beats)
         self._failure: BaseException | None = None
+        self._threads: set[threading.Thread] = set()
 
     def __enter__(self) -> "Life":
         start_log(self.service)
         metrics.export(self.service)
         stop_on_signals(self.stopping)
-        threading.Thread(target=self._limit_draining, daemon=True).start()
+        limit_draining(self.stopping, lambda: self._failure)
         if self.serving.metrics_port:
             self._serve_probes(self.serving.metrics_host, self.serving.metrics_port)
         return self
@@ -75,6 +91,9 @@ class Life:
     def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> bool:
         if error and not isinstance(error, Stopped):
             self.fail(error)
+        self.stopping.set()
+        for thread in self._threads.copy():
+            thread.join()
         if self._failure and self._failure is not error:
             raise self._failure
         return isinstance(error, Stopped)
@@ -105,20 +124,11 @@ class Life:
                 pass
             except BaseException as error:
                 self.fail(error)
+            self._threads.discard(thread)
 
-        thread = threading.Thread(target=guarded, daemon=True)
+        self._threads.add(thread := threading.Thread(target=guarded, daemon=True))
         thread.start()
         return thread
-
-    def _limit_draining(self) -> None:
-        supervisor = os.environ.get(PARENT_VARIABLE)
-        while not self.stopping.wait(0.5):
-            if supervisor and int(supervisor) != os.getppid():
-                self.stopping.set()
-        # Ending at any instant is safe, so a broker that is away or a large window need not delay the exit.
-        time.sleep(DRAIN_SECONDS)
-        log.warning("%s", self._failure or "stopped with work in hand; it will be done again")
-        os._exit(1 if self._failure else 0)
 
     def _serve_probes(self, host: str, port: int) -> None:
         exposition = make_wsgi_app()

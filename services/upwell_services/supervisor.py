@@ -2,6 +2,7 @@
 
 import logging
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -38,8 +39,8 @@ class Supervisor:
                     if (status := process.poll()) is None or link.stopping.is_set():
                         continue
                     del self.processes[service]
-                    if status < 0:
-                        log.warning("the %s was ended by signal %d; starting it again", service, -status)
+                    if status == -signal.SIGKILL and not (service == "listener" and "-" in self.files):
+                        log.warning("the %s was killed; starting it again", service)
                         self._start(service)
                     elif status == 0 and service == "listener":
                         threading.Thread(target=_await_publication, args=(link, finished), daemon=True).start()

@@ -197,7 +197,7 @@ def main(seeds, first_seed, count):
     injected = Counter()
     for seed in range(first_seed, first_seed + seeds):
         chance, nodes = random.Random(seed), 3 if seed % 5 == 0 else 1
-        settings = {"partitions": chance.choice([1, 3, 4]), "shards": chance.choice([1, 2, 3])}
+        settings = {"partitions": [4, 3, 4, 1][seed % 4], "shards": [1, 2, 3][seed % 3]}
         settings |= chance.choice([{}, {}, {"score": "paper"}, {"per_language": 1}])
         faults = random_faults(chance, count, nodes)
         folder = tempfile.mkdtemp(prefix=f"upwell-faults-{seed}-")

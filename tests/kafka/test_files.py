@@ -6,7 +6,7 @@ from datetime import timedelta
 
 import orjson
 import pytest
-from confluent_kafka import Consumer, TopicPartition
+from confluent_kafka import Consumer, Producer, TopicPartition
 
 from tests.kafka import streams
 from tests.kafka.pipeline import Pipeline, once_each, until
@@ -61,6 +61,11 @@ class TestFortyDays:
             listen(pipeline, pipeline.first, "--keep-open")
             for topic in POISONED:
                 pipeline.produce(topic, [b"\xff\x00 junk", None], key=b"\xfe")
+            stranger = Producer({"bootstrap.servers": brokers, "transactional.id": pipeline.prefix})
+            stranger.init_transactions(30)
+            stranger.begin_transaction()
+            stranger.produce(f"{pipeline.prefix}.bags", b"leaves a gap in the offsets", partition=0)
+            stranger.commit_transaction(30)
             pipeline.workers |= {name: pipeline.start(name) for name in ["ranker", "dtw"]}
             listen(pipeline, pipeline.second)
             pipeline.windows = pipeline.printed("detect", pipeline.whole)

@@ -20,7 +20,7 @@ from upwell_services.cli.options import option, settings
 @settings(Kafka, Alerting)
 def tail(topic: str, format: str | None, no_follow: bool, kafka: Kafka, alerting: Alerting) -> None:
     """Print an output topic from its start, each message once, and follow it."""
-    from upwell_services.life import start_log, stop_on_signals
+    from upwell_services.life import limit_draining, start_log, stop_on_signals
 
     if alerting.watch and not alerting.webhook:
         raise UpwellError("--watch chooses the stories for --webhook; give that too")
@@ -28,6 +28,7 @@ def tail(topic: str, format: str | None, no_follow: bool, kafka: Kafka, alerting
         raise UpwellError("--webhook posts stories, which are in the bursts topic")
     start_log("upwell")
     stop_on_signals(stopping := threading.Event())
+    limit_draining(stopping)
     if alerting.webhook:
         from upwell_services import webhook
 

@@ -124,7 +124,7 @@ class Link:
     def end(self, place: Place) -> int:
         return self.patiently(lambda: self.bounds(place))[1]
 
-    def scan(self, place: Place) -> Iterator[Record]:
+    def scan(self, place: Place, start: int = OFFSET_BEGINNING) -> Iterator[Record]:
         """Every committed record that a partition holds now."""
         # The end is asked for, since a new leader's fetches can report an older one.
         end = self.end(place)
@@ -132,7 +132,7 @@ class Link:
             return
         consumer = self.consumer("scan", {"enable.partition.eof": True, "fetch.wait.max.ms": 10})
         try:
-            consumer.assign([self.at(place)])
+            consumer.assign([self.at(place, start)])
             position = 0
             while position < end:
                 if self.stopping.is_set():

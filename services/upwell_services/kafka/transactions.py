@@ -9,16 +9,18 @@ from upwell_services.kafka.link import CONNECT_SECONDS, REFUSALS, Link
 from upwell_services.kafka.sender import Sender
 from upwell_services.life import Stopped
 
-TIMEOUT_MS = 600_000
-
 
 class Transactions:
     """Making one fences the earlier writer of this name, and settles its open transaction."""
 
-    def __init__(self, link: Link, name: str) -> None:
+    def __init__(self, link: Link, name: str, timeout_seconds: int) -> None:
         self.link = link
         self.name = link.kafka.named(name)
-        settings = {"transactional.id": self.name, "transaction.timeout.ms": TIMEOUT_MS, "retry.backoff.ms": 10}
+        settings = {
+            "transactional.id": self.name,
+            "transaction.timeout.ms": 1000 * timeout_seconds,
+            "retry.backoff.ms": 10,
+        }
         self.sender = Sender(link, text=True, extra=settings)
         self._until_done(self.sender.producer.init_transactions)
 
@@ -46,7 +48,10 @@ class Transactions:
             except KafkaException as exception:
                 error = exception.args[0]
             if error.code() == KafkaError._FENCED or "fenced" in error.str():
-                raise UpwellError(f"another listener has taken over as {self.name}; to add a source, use --to-inbox")
+                raise UpwellError(
+                    f"another listener has taken over as {self.name}, or Kafka was away for too long; "
+                    "to add a source to a running listener, use --to-inbox"
+                )
             if error.code() in REFUSALS or not (error.retriable() or error.txn_requires_abort()):
                 raise UpwellError(f"Kafka refused: {error.str()}")
             if error.txn_requires_abort():

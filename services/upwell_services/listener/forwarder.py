@@ -30,7 +30,8 @@ class Forwarder:
     def __init__(self, link: Link, life: Life, reading: Reading) -> None:
         self.life, self.reading = life, reading
         self.stored = Cursors(life.serving.to_inbox, {})
-        self.transactions = Transactions(link, f"listener-{self.stored.name}")
+        # If it is killed in a transaction, the inbox waits until it is back or this time has passed.
+        self.transactions = Transactions(link, f"listener-{self.stored.name}", timeout_seconds=60)
         dead = DeadLetters(Sender(link), "listener", life.serving.poison_limit)
         for record in link.scan(CURSORS):
             dead.offer(record, self._recall)

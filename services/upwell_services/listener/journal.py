@@ -38,7 +38,7 @@ class Checkpoint:
 class Journal:
     def __init__(self, link: Link, life: Life, window: int, synthetic: bool = False) -> None:
         self.link, self.life, self.window = link, life, window
-        self.transactions = Transactions(link, "listener")
+        self.transactions = Transactions(link, "listener", timeout_seconds=600)
         self.dead = DeadLetters(Sender(link), "listener", life.serving.poison_limit)
         self.checkpoint = snapshots.load(link, STATE, Checkpoint, self.dead) or Checkpoint()
         self.sequencer = Sequencer(window, self.checkpoint.sequence, synthetic)

@@ -37,6 +37,18 @@ class Counts(faust.Table):
     def blocks(self, shard: int) -> dict[Key, bytes]:
         return {key: self.data[key] for key, owner in self.shard_of.items() if owner == shard}
 
+    def replace(self, shard: int, window: int, blocks: Iterable[tuple[bytes, bytes]]) -> None:
+        """Hold a shard's counts as of this window, in place of its earlier ones."""
+        tumbling: Any = self.window
+        self.discard(self.blocks(shard))
+        for header, block in blocks:
+            key = header.decode(), tumbling.current(window * tumbling.size)
+            self.shard_of[key] = shard
+            self[key] = block
+
+    def partition_for_key(self, key: Any) -> int:
+        return self.shard_of[key]
+
     def discard(self, keys: Iterable[Key]) -> None:
         """Drop blocks from memory. The changelog is trimmed, so it needs no tombstones."""
         for key in keys:
@@ -48,7 +60,6 @@ class Counts(faust.Table):
         await asyncio.gather(*writes)
 
     def send_changelog(self, partition: Any, key: Any, value: Any, *_: Any, **__: Any) -> Any:
-        self.shard_of[key] = partition
         write = self.changelog_topic.send_soon(
             key=msgspec.json.encode(key),
             value=value,
@@ -100,10 +111,12 @@ class Consumer(aiokafka.Consumer):
         return _ConsumerThread(self, loop=self.loop, beacon=self.beacon)
 
     async def seek_to_committed(self) -> Mapping[TP, int]:
-        for partition, offset in self.positions().items():
-            if partition in self.assignment():
-                await self.seek(partition, offset)
+        await self.seek_wait({tp: offset for tp, offset in self.positions().items() if tp in self.assignment()})
         return {}
+
+    async def seek(self, partition: TP, offset: int) -> None:
+        """Faust's own changes the fetcher's buffers from outside the fetcher's thread."""
+        await self.seek_wait({partition: offset})
 
     def getmany(self, timeout: float) -> Any:
         return super().getmany(0.1)

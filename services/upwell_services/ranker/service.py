@@ -7,7 +7,7 @@ import tempfile
 from upwell.settings.detection import Ranking
 from upwell_services import metrics
 from upwell_services.kafka.link import Link
-from upwell_services.life import Life
+from upwell_services.life import Life, Stopped
 from upwell_services.ranker.app import make_app
 from upwell_services.ranker.merge import run_merge
 from upwell_services.ranker.shards import Shards
@@ -18,10 +18,9 @@ def run(link: Link, life: Life, ranking: Ranking) -> None:
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
     metrics.WINDOW_SECONDS.set(ranking.window)
     logging.getLogger(make_app.__module__).setLevel(logging.ERROR)  # Faust's subclasses log under their own module.
-    merge = life.in_background(lambda: run_merge(link, life, ranking))
+    life.in_background(lambda: run_merge(link, life, ranking))
     with tempfile.TemporaryDirectory(prefix="upwell-ranker-") as folder:
         asyncio.run(_run_shards(link, life, ranking, folder))
-    merge.join()
 
 
 async def _run_shards(link: Link, life: Life, ranking: Ranking, folder: str) -> None:
@@ -36,6 +35,8 @@ async def _run_shards(link: Link, life: Life, ranking: Ranking, folder: str) -> 
             if app.crash_reason:
                 raise app.crash_reason
             await shards.tend()
+    except Stopped:
+        pass
     except Exception as error:
         life.fail(error)
     await app.stop()

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextlib
-import threading
 import time
 from dataclasses import dataclass
 from typing import Any
@@ -16,7 +15,6 @@ from upwell import wire
 from upwell.errors import UpwellError
 from upwell.settings.detection import Ranking
 from upwell.stages.pack import Bag
-from upwell.stages.pieces import Span
 from upwell.stages.shard import Shard, ShardState
 from upwell_services import metrics
 from upwell_services.kafka import snapshots
@@ -27,7 +25,7 @@ from upwell_services.kafka.link import Link
 from upwell_services.kafka.records import HEADER, Envelope, Record, cut
 from upwell_services.kafka.sender import Sender
 from upwell_services.kafka.topics import CHANGELOG
-from upwell_services.life import Life
+from upwell_services.life import Life, Stopped
 from upwell_services.ranker.app import Counts
 
 QUIET_SECONDS = 1  # With records waiting and none delivered for this long, Faust has skipped some.
@@ -45,7 +43,7 @@ class Lane:
         self.shard = Shard(ranking, saved.counts if saved else None)
         self.collector = Collector(Bag, packers, saved.spans, saved.offset) if saved else Collector(Bag, packers)
         self.cadence = snapshots.Cadence()
-        self.trimmer: threading.Thread | None = None
+        self.saving: asyncio.Task[None] | None = None
 
 
 class Shards:
@@ -114,27 +112,25 @@ class Shards:
         envelope = Envelope(topic="candidates", span=span.number, sender=shard)
         with lane.cadence.working():
             await asyncio.to_thread(lambda: self.sender.send(envelope, lane.shard.rank(bags)))
-        if (lane.cadence.due or span.ends_day) and not (lane.trimmer and lane.trimmer.is_alive()):
-            with lane.cadence.saving():
-                await self._save(shard, lane, span)
+        if (lane.cadence.due or span.ends_day) and (lane.saving is None or lane.saving.done()):
+            snapshot = ShardSnapshot(span.number + 1, lane.collector.resume, lane.shard.state)
+            lane.saving = asyncio.create_task(self._save(shard, lane.cadence, snapshot, span.last))
 
-    async def _save(self, shard: int, lane: Lane, span: Span) -> None:
-        offset = lane.collector.resume
-        await asyncio.to_thread(self.sender.flush)
-        payload = await asyncio.to_thread(lambda: wire.encode(ShardSnapshot(span.number + 1, offset, lane.shard.state)))
-        self.table.discard(self.table.blocks(shard))
-        assert self.table.window
-        window = self.table.window.current(float(span.last * self.ranking.window))
-        for header, block in cut(Envelope(topic=CHANGELOG, span=span.number + 1), payload):
-            self.table[header.decode(), window] = block
-        await self.table.stored()
-        self._measure(shard)
-
-        def trim() -> None:
-            self.link.trim({("bags", shard): offset})
-            snapshots.trim(self.link, (CHANGELOG, shard), ShardSnapshot, self.dead)
-
-        lane.trimmer = self.life.in_background(trim)
+    async def _save(self, shard: int, cadence: snapshots.Cadence, snapshot: ShardSnapshot, window: int) -> None:
+        """Runs beside the next spans, which replace the shard's state and never change it."""
+        try:
+            with cadence.saving():
+                await asyncio.to_thread(self.sender.flush)
+                payload = await asyncio.to_thread(wire.encode, snapshot)
+                self.table.replace(shard, window, cut(Envelope(topic=CHANGELOG, span=snapshot.spans), payload))
+                await self.table.stored()
+            self._measure(shard)
+            await asyncio.to_thread(self.link.trim, {("bags", shard): snapshot.offset})
+            await asyncio.to_thread(snapshots.trim, self.link, (CHANGELOG, shard), ShardSnapshot, self.dead)
+        except Stopped:
+            pass
+        except Exception as error:
+            self.life.fail(error)
 
     def _measure(self, shard: int) -> None:
         blocks = self.table.blocks(shard)
@@ -159,7 +155,12 @@ class Shards:
 
     async def _rewind(self, partition: TP, position: int) -> None:
         shard, place = partition.partition, ("bags", partition.partition)
-        if (await asyncio.to_thread(self.link.bounds, place))[0] > position:
+        following = await asyncio.to_thread(lambda: next(self.link.scan(place, position), None))
+        if (await asyncio.to_thread(self.link.bounds, place))[0] <= position:
+            if following and self._positions().get(partition) == position:
+                # Offsets have gaps if a stranger wrote to the topic in a transaction.
+                self.lanes[shard].collector.position = following.offset
+        else:
             # A former owner has deleted these bags, so it has stored a snapshot that includes them.
             saved = await asyncio.to_thread(snapshots.load, self.link, (CHANGELOG, shard), ShardSnapshot)
             if self._positions().get(partition) == position and not self._restore(shard, saved):
