@@ -53,6 +53,11 @@ def advice(findings: Findings) -> Iterator[str]:
         longest = format_window(findings.curve["size"][-1])
         yield f"Advised: --window {longest} at least. The deviation still falls at that size, the longest tested."
 
+    known = pl.col("verdict") == "built in"
+    medians = [findings.words.filter(group).select(pl.median("deviation")).item() for group in (known, ~known)]
+    if None not in medians:
+        yield "Median deviation: {:.2f} for built-in stopwords, {:.2f} for other frequent words.".format(*medians)
+
     learned, built_in = (findings.words.filter(verdict=verdict)["uses"] for verdict in ("learned", "built in"))
     yield (
         f"Stopwords: {len(learned):,} learned, which are {int(learned.sum()) / findings.all_uses:.0%} of all words, "

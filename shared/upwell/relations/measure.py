@@ -11,6 +11,7 @@ from upwell.settings.relating import MOST_DAYS, Relating
 TOLL = 3.0
 EDGE_TOLL = 0.5
 
+TALL = 4.0  # Standard deviations.
 FEWEST_POSTS = 30
 SIGMAS_FROM_FLAT = 4.0
 
@@ -25,8 +26,8 @@ def scaled(counts: np.ndarray, totals: np.ndarray, relating: Relating) -> np.nda
     """The timelines that are warped onto each other."""
     if relating.scale == "none":
         return (counts - counts.mean(1, keepdims=True)).astype(np.float32)
-    # The root makes the days of the peaks matter more than their heights.
-    peaks = np.sqrt(1 + excess(counts, totals)) - 1
+    # The root shortens tall peaks, so that their days matter more than their heights, and leaves noise small.
+    peaks = np.sqrt(1 + excess(counts, totals) / TALL) - 1
     # With a mean of a half, 1 - cost / days is the share of their area that two timelines have in common.
     return (peaks / (2 * peaks.mean(1, keepdims=True))).astype(np.float32)
 

@@ -13,7 +13,7 @@ from upwell.display import printable
 from upwell.relations.alignment import align
 from upwell.relations.measure import scaled, warp_for
 from upwell.relations.messages import Relation
-from upwell.relations.showing import heights, lead_in_words
+from upwell.relations.showing import heights
 from upwell.settings.relating import Relating
 
 MOST_PAIRS = 5000
@@ -62,7 +62,6 @@ def _drawing(relation: Relation, relating: Relating) -> dict[str, Any]:
         **relation,
         "a": printable(relation["a"]),
         "b": printable(relation["b"]),
-        "lead": lead_in_words(relation["lag_days"]),
         "posts": known[:2].sum(1).tolist(),
         "line_a": "".join(_strokes(top)),
         "line_b": "".join(_strokes(bottom)),

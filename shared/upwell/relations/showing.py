@@ -1,4 +1,4 @@
-"""What the table and the report show of a pair."""
+"""A timeline as the table and the report show it."""
 
 from collections.abc import Sequence
 
@@ -14,11 +14,3 @@ def heights(timeline: Sequence[int | None], totals: Sequence[int | None]) -> lis
     ]
     peak = max(filter(None, shares), default=1)
     return [None if share is None else share / peak for share in shares]
-
-
-def lead_in_words(lag_days: int) -> str:
-    """
-    >>> [lead_in_words(days) for days in range(3)]
-    ['together', 'leads by 1 day', 'leads by 2 days']
-    """
-    return f"leads by {lag_days} day{'s' * (lag_days > 1)}" if lag_days else "together"

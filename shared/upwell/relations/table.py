@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from upwell.display import printable
 from upwell.relations.messages import Relation
-from upwell.relations.showing import heights, lead_in_words
+from upwell.relations.showing import heights
 
 BARS = "▁▂▃▄▅▆▇█"
 MISSING = "·"
@@ -22,6 +22,14 @@ def sparkline(levels: Sequence[float | None]) -> str:
     return "".join(BARS[round(max(group) * (len(BARS) - 1))] if group else MISSING for group in groups)
 
 
+def lead_in_words(lag_days: int) -> str:
+    """
+    >>> [lead_in_words(days) for days in range(3)]
+    ['together', 'leads by 1 day', 'leads by 2 days']
+    """
+    return f"leads by {lag_days} day{'s' * (lag_days > 1)}" if lag_days else "together"
+
+
 def relation_table(relations: Sequence[Relation]) -> str:
     """Two lines a pair. Each term ends its line, where neither its width nor its direction can move the rest."""
     if not relations:
@@ -33,8 +41,15 @@ def relation_table(relations: Sequence[Relation]) -> str:
         printable(f"Related terms, {first['first_day']} to {first['day']}"),
         f"{'rank':>5}  similarity  chance  {'first term':{leads}}  {'timeline':{width}}  terms",
     ]
+    timelines = {pair["a"]: pair["timeline_a"] for pair in relations} | {
+        pair["b"]: pair["timeline_b"] for pair in relations
+    }
+    shown = {
+        term: f"{sparkline(heights(timeline, first['totals'])):8}  {printable(term)}"
+        for term, timeline in timelines.items()
+    }
     for pair in relations:
-        figures = f"{pair['rank']:5}  {pair['similarity']:10.3f}  {pair['chance']:6.3f}  {lead_in_words(pair['lag_days']):{leads}}"
-        for start, term, timeline in (figures, pair["a"], pair["timeline_a"]), ("", pair["b"], pair["timeline_b"]):
-            lines.append(f"{start:{len(figures)}}  {sparkline(heights(timeline, pair['totals'])):8}  {printable(term)}")
+        lead = lead_in_words(pair["lag_days"])
+        figures = f"{pair['rank']:5}  {pair['similarity']:10.3f}  {pair['chance']:6.3f}  {lead:{leads}}  "
+        lines += [figures + shown[pair["a"]], " " * len(figures) + shown[pair["b"]]]
     return "\n".join(lines)
