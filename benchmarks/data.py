@@ -39,14 +39,15 @@ class Corpus:
                 frames.append(pl.read_ndjson(lines.read(), schema={"text": pl.String, "author": pl.String}))
         return pl.concat(frames).filter(pl.col("text").str.contains(self.pattern))
 
-    def real(self, per_window: int = PER_WINDOW, window: int = WINDOW, most: int | None = None) -> Path:
-        """The posts as they are, in whole windows and at an even pace."""
+    def real(self, share: float = 1.0) -> Path:
+        """The posts as they are, in whole windows of `PER_WINDOW`. A share takes posts evenly from every window."""
+        every = round(1 / share)
 
         def frames() -> Iterator[pl.DataFrame]:
-            posts = self.posts()[:most]
-            yield posts[: len(posts) // per_window * per_window or len(posts)]
+            posts = self.posts()
+            yield posts[: len(posts) // PER_WINDOW * PER_WINDOW or len(posts)].gather_every(every)
 
-        return self._cached(f"real-{most or 'all'}", frames, per_window, window)
+        return self._cached("real", frames, max(1, PER_WINDOW // every), WINDOW)
 
     def scaled(self, count: int, per_window: int = PER_WINDOW, window: int = WINDOW) -> Path:
         """`count` posts of which no two have the same text, with a vocabulary that keeps growing."""
