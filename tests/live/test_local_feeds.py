@@ -79,12 +79,14 @@ def test_http_fails_a_request_of_only_old_posts(listener):
         (b"x" * 2000, {"http_max_bytes": 1024}, {}, 413),
         (gzip.compress(b"x" * 100_000), {"http_max_bytes": 1024}, {"Content_Encoding": "gzip"}, 413),
         (b"1\n" * (MOST_LINES + 1), {}, {}, 413),
+        (b"plain", {}, {"Content_Encoding": "gzip"}, 400),
     ],
-    ids=["token", "wrong token", "no token", "web page", "large", "large once unzipped", "many lines"],
+    ids=["token", "wrong token", "no token", "web page", "large", "large once unzipped", "many lines", "not gzip"],
 )
-def test_http_guards(listener, body, settings, headers, status):
+def test_http_guards(listener, caplog, body, settings, headers, status):
     answer = exchange(listener, body or post("1", time.time()), Live(http_port=0, **settings), **headers)
     assert (answer[0], len(listener.counted)) == (status, status == 200)
+    assert "Traceback" not in caplog.text
 
 
 def test_http_refuses_an_open_address_without_a_token_and_a_taken_port():

@@ -3,10 +3,12 @@
 import asyncio
 import hmac
 import ipaddress
+import logging
 import socket
 from concurrent.futures import Future
 
 from aiohttp import web
+from aiohttp.http import HttpProcessingError
 
 from upwell.errors import UpwellError
 from upwell.live.connection import run_until
@@ -16,6 +18,15 @@ from upwell.settings.live import Live
 MOST_LINES = 60_000
 MOST_READING = 32  # Bodies held in memory outside the queue.
 MOST_ERRORS = 100  # Listed in an answer.
+
+
+def _is_our_fault(record: logging.LogRecord) -> bool:
+    """A sender's broken request gets its answer, and no traceback in the log."""
+    return not (record.exc_info and isinstance(record.exc_info[1], (HttpProcessingError, web.RequestPayloadError)))
+
+
+_server_log = log.getChild("http")
+_server_log.addFilter(_is_our_fault)
 
 
 class HttpFeed:
@@ -56,7 +67,7 @@ class HttpFeed:
 
         app = web.Application(client_max_size=self.live.http_max_bytes)
         app.router.add_post("/{path:.*}", take)
-        runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+        runner = web.AppRunner(app, access_log=None, logger=_server_log, shutdown_timeout=1)
         await runner.setup()
         try:
             await web.SockSite(runner, self.socket).start()

@@ -38,21 +38,28 @@ class IdMemory:
         return sum(len(run.hashes) for run in self._runs)
 
     def holds(self, hashes: Hashes) -> NDArray[np.bool_]:
-        found = np.zeros(len(hashes), bool)
+        order = hashes.argsort()  # Searching in order keeps to memory that is already cached.
+        wanted, found = hashes[order], np.zeros(len(hashes), bool)
         for run in self._runs:
-            found |= run.hashes.take(run.hashes.searchsorted(hashes), mode="clip") == hashes
+            found[order] |= run.hashes.take(run.hashes.searchsorted(wanted), mode="clip") == wanted
         return found
 
     def add(self, seen: Seen) -> None:
-        # Merging only runs of like size keeps both the copying and the number of runs logarithmic.
-        while self._runs:
-            last = self._runs[-1]
-            if last.at // PERIOD != seen.at // PERIOD or len(last.hashes) > 2 * len(seen.hashes):
-                break
-            hashes = np.concatenate([self._runs.pop().hashes, seen.hashes])
-            hashes.sort(kind="stable")
-            seen = Seen(max(last.at, seen.at), hashes)
+        if self._runs and self._runs[-1].at // PERIOD != seen.at // PERIOD:
+            self._merge_last(math.inf)
         self._runs.append(seen)
+        # Merging only runs of like size keeps both the copying and the number of runs logarithmic.
+        self._merge_last(2)
+
+    def _merge_last(self, ratio: float) -> None:
+        """Merge the last run with those of its period before it, while they are at most `ratio` times its size."""
+        while len(self._runs) > 1:
+            before, last = self._runs[-2:]
+            if before.at // PERIOD != last.at // PERIOD or len(before.hashes) > ratio * len(last.hashes):
+                return
+            hashes = np.concatenate([before.hashes, last.hashes])
+            hashes.sort(kind="stable")
+            self._runs[-2:] = [Seen(max(before.at, last.at), hashes)]
 
     def forget(self, now: float) -> None:
         self.forgotten_before = max(self.forgotten_before, now - self.seconds)
