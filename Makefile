@@ -28,7 +28,7 @@ soak: install-dev
 	$(BIN)/python -m tests.kafka.soak $(POSTS)
 
 bench: install-dev
-	$(BIN)/python -m benchmarks.speed --data $(or $(DATA),$(error name the folder of posts: make bench DATA=PATH))
+	$(BIN)/python -m benchmarks.speed $(SUITES) $(addprefix --data ,$(or $(DATA),$(error name the posts: make bench DATA=PATH)))
 
 accuracy: install-dev
 	$(BIN)/python -m benchmarks.accuracy --data $(DATA) --judge $(JUDGE)

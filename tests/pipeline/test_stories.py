@@ -1,4 +1,5 @@
 import polars as pl
+import pytest
 
 from tests.support.streams import Stream, all_keywords, keywords
 from upwell import pipeline
@@ -34,11 +35,12 @@ def test_two_events_stay_apart():
     assert [story["authors"] for story in window["stories"]] == [80, 30]
 
 
-def test_a_word_that_two_events_share_does_not_join_them():
+@pytest.mark.parametrize("shared", ["breaking", "Northport"])
+def test_a_word_that_two_events_share_does_not_join_them(shared):
     stream = Stream()
-    stream.event(20, "breaking", "volcano", "ash")
-    stream.event(20, "breaking", "penalty", "keeper")
-    found = [story - {"breaking"} for story in stories(stream.detect()[20])]
+    stream.event(20, shared, "volcano", "ash")
+    stream.event(20, shared, "penalty", "keeper")
+    found = [story - {shared} for story in stories(stream.detect()[20])]
     assert sorted(map(sorted, filter(None, found))) == [["ash", "volcano"], ["keeper", "penalty"]]
 
 
@@ -85,6 +87,7 @@ def test_the_block_list_takes_whole_words_and_authors(tmp_path):
     stream.event(20, "ashes", "red card")
     stream.event(20, "credit card")
     stream.event(20, "anything", posts=7, author="troll")
+    stream.post(20, "RT @troll: anything")
     window = stream.detect(WordLists(blocklist=tmp_path / "blocked"))[20]
     assert set(keywords(window)) == {"volcano", "ashes", "credit card"}
     assert window["posts"] == 350

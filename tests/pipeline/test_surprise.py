@@ -33,7 +33,7 @@ def test_a_common_word_bursts_against_its_own_baseline():
         stream.event(minute, "rain", posts=80 if minute == 20 else 20)
     windows = stream.detect()
     assert all_keywords(windows) == ["rain"]
-    assert windows[20]["bursts"][0]["expected"] == pytest.approx(20 * 280 / 220, rel=0.01)
+    assert windows[20]["bursts"][0]["expected"] == pytest.approx(20 * (200 * 7 + 80 * 5) / (200 * 7 + 20 * 5), rel=0.02)
 
 
 def test_a_restless_stream_needs_more_to_surprise():
@@ -82,7 +82,7 @@ def test_three_times_the_traffic_bursts_nothing():
     assert all_keywords(stream.detect()) == []
 
 
-@pytest.mark.parametrize("usual", [150, 0])
+@pytest.mark.parametrize("usual", [300, 30])
 def test_a_language_that_wakes_up_bursts_nothing(usual):
     stream = Stream(posts=600)
     for minute in range(25):
@@ -130,3 +130,33 @@ def test_state_levels_off_while_the_vocabulary_grows(score):
         shard.rank([pack(talk, ranking)])
         sizes.append(shard.keywords)
     assert 0 < max(sizes[20:]) < 1.1 * max(sizes[:20])
+
+
+def test_the_same_people_posting_three_times_as_much_burst_nothing():
+    stream = Stream(minutes=0)
+    for minute in range(25):
+        for number in range(600 if minute < 20 else 1800):
+            stream.post(minute, stream.words(7), f"member{number % 300}")
+    assert all_keywords(stream.detect()) == []
+
+
+def test_a_huge_event_neither_makes_later_talk_burst_nor_hides_a_small_one():
+    stream = Stream(minutes=14, posts=600)
+    for _ in range(2000):
+        stream.post(3, " ".join(stream.rng.sample(vocabulary(30, "event"), 7)))
+    stream.event(12, "eruption", posts=15)
+    assert all_keywords(stream.detect()[4:]) == ["eruption"]
+
+
+def test_an_event_in_a_language_with_no_past_bursts():
+    stream = Stream(minutes=8)
+    stream.event(7, "terremoto", lang="es")
+    window = stream.detect(per_language=True)[7]
+    assert keywords(window)[0] == keywords(window["languages"]["es"])[0] == "terremoto"
+
+
+def test_eyewitnesses_with_photos_of_their_own_are_independent():
+    stream = Stream()
+    for number in range(40):
+        stream.post(20, f"Earthquake! https://example.org/photo/{number}")
+    assert all_keywords(stream.detect()) == ["Earthquake"]

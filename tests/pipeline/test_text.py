@@ -36,6 +36,8 @@ def terms(text, lang="en"):
         ("fish &amp; chips &amp;amp; caf&eacute; &lt;3 don&#39;t", ["fish", "chips", "café", "3", "don't"]),
         ("Ada's l'hiver O'Neill U.S. hat-trick", ["Ada", "l", "hiver", "O'Neill", "U.S", "hat", "trick"]),
         ("#one#two @me.bsky.social 😀wow😀", ["#one", "#two", "@me.bsky.social", "wow"]),
+        ("F-16 AT&T covid-19", ["F-16", "AT&T", "covid", "19"]),
+        ("#日常#上海", ["#日常", "上海"]),
         ("x" * 101 + " ok", ["ok"]),
     ],
 )
@@ -51,6 +53,7 @@ def test_tokens(text, expected):
         ["goal", "GOOOOAL", "goalllll"],
         ["السعودية", "السُّعُودِيَّة", "السعـــودية", "والسعوديه", "بالسعودية", "سعودي"],
         ["أحمد", "احمد", "وأحمد"],
+        ["مبابي", "لمبابي", "بمبابي"],
         ["الوزير", "وزير", "للوزير"],
         ["ガス", "ｶﾞｽ"],
         ["김다은", "김다은이", "김다은에게는"],
@@ -98,6 +101,7 @@ def test_the_commonest_spelling_is_shown(score):
     [
         ("ja", "山田", ["今日は{}が試合に出ます", "さっき{}を駅で見た", "やっぱり{}はすごい", "{}のニュースです"]),
         ("zh", "上海", ["今天{}下大雨了", "我刚到{}看朋友", "听说{}停电", "{}发生什么事"]),
+        ("zh", "泽连斯基", ["今天{}发表讲话", "我刚看到{}来了", "听说{}访问", "{}回应记者"]),
         ("th", "เชียงใหม่", ["วันนี้{}ฝนตกหนัก", "ข่าวจาก{}ล่าสุด", "คน{}ปลอดภัย", "{}รถติดมาก"]),
         ("ko", "박하늘", ["{}이 골을 넣었다", "{}은 최고다", "오늘 {}을 봤다", "{}에게 박수"]),
         ("ar", "الزلزال", ["شعرنا بالزلزال", "{} قوي", "خبر {} وصل", "بدأ {}"]),
@@ -121,6 +125,7 @@ def test_copies_differ_only_in_links_mentions_tags_and_signs():
         f"@you {text.upper()}!! 😀 #tag",
         f"{text} https://a.example/1",
         f"{text} bit.ly/2",
+        f"{text} 4711 www.shop3.com?id=3",
     ]
     assert len(set(bare_texts(pl.Series(copies)).fingerprints)) == 1
     assert len(set(bare_texts(pl.Series([text, f"{text} again", "GOAL"])).fingerprints)) == 3

@@ -21,11 +21,11 @@ DRIFT = 0.002
 LEAST_VOICES = 4
 
 # Past voices credited to every keyword, so that a new one has an expected count.
-UNSEEN_VOICES = 0.5
-# The share that a word is assumed to have in a language with no past: more than an everyday word has.
-UNSEEN_SHARE = 0.3
-# A language with fewer past voices may be a detector's mistake, so its short past does not excuse a burst.
-ESTABLISHED_VOICES = 50
+UNSEEN_VOICES = 0.3
+# The share that a word is assumed to have in a language with no past: about what its commonest words have.
+UNSEEN_SHARE = 0.015
+# A language with fewer past words may be a detector's mistake, so its short past does not excuse a burst.
+ESTABLISHED_WORDS = 400
 # Most phrases are used once and never again, so a phrase enters the baseline late and leaves it early. What it may
 # have been used meanwhile is added to its expected count.
 PHRASE_ENTERS_AT, PHRASE_LEAVES_AT, WORD_LEAVES_AT = 3, 1.0, 0.25
@@ -64,10 +64,9 @@ def step(
 
 
 @inline
-def _judge(row: Array, entry: np.uint64, count: int, expected: float, history: float) -> float:
-    """`history` is the size of the baseline in windows like this one: a short past says little."""
+def _judge(row: Array, entry: np.uint64, count: int, expected: float, doubt: float) -> float:
     expected = max(round(expected + UNRECORDED_PHRASE_VOICES * is_phrase(entry), 4), 1e-4)
-    dispersion = round(DRIFT + 1 / (expected * history), 4)
+    dispersion = round(DRIFT + doubt / expected, 4)
     score = round(surprise(count, expected, dispersion), 3)
     put(row, entry, count, expected, dispersion, score)
     return score
@@ -97,19 +96,25 @@ def _bursts(
             old += 1
         for own in range(first, row):
             language = language_of(entries[own])
-            # Short posts have no known language, and any event brings a crowd of them.
-            known = past[ANY_LANGUAGE if language == UNKNOWN else language]
-            unseen = UNSEEN_VOICES * now[language] / (known + UNSEEN_VOICES / UNSEEN_SHARE)
-            expected += unseen * counts[own] / count
-            judged_by = language if past[language] >= ESTABLISHED_VOICES and language != UNKNOWN else ANY_LANGUAGE
-            doubt += now[judged_by] / past[judged_by] * counts[own] / count
-            if per_language and language != UNKNOWN and counts[own] >= LEAST_VOICES and known > 0:
+            unseen, own_doubt = _unrecorded(now, past, language)
+            expected, doubt = expected + unseen * counts[own] / count, doubt + own_doubt * counts[own] / count
+            if per_language and language != UNKNOWN and counts[own] >= LEAST_VOICES:
                 for earlier in range(first_old, old):
                     if baseline[earlier].entry == entries[own]:
-                        unseen += _recorded(baseline[earlier].voices * decay, now[language], known)
-                size += _judge(found[size], entries[own], counts[own], unseen, known / now[language]) >= threshold
-        size += _judge(found[size], keyword | np.uint64(ANY_LANGUAGE), count, expected, 1 / doubt) >= threshold
+                        unseen += _recorded(baseline[earlier].voices * decay, now[language], past[language])
+                size += _judge(found[size], entries[own], counts[own], unseen, own_doubt) >= threshold
+        size += _judge(found[size], keyword | np.uint64(ANY_LANGUAGE), count, expected, doubt) >= threshold
     return found[:size].copy()
+
+
+@inline
+def _unrecorded(now: Array, past: Array, language: int) -> tuple[float, float]:
+    """The voices expected of a word with no past, and this window's size over the baseline's, which is the doubt."""
+    # Short posts have no known language, and any event brings a crowd of them.
+    known = ANY_LANGUAGE if language == UNKNOWN else language
+    judged_by = known if past[known] >= ESTABLISHED_WORDS else ANY_LANGUAGE
+    unseen = UNSEEN_VOICES * now[language] / (past[known] + UNSEEN_VOICES / UNSEEN_SHARE)
+    return unseen, now[judged_by] / past[judged_by]
 
 
 @kernel

@@ -4,15 +4,18 @@ from itertools import pairwise
 
 import numpy as np
 
-from upwell.compiled import Array, add_if_new, kernel, mix, slots_for, values
+from upwell.compiled import Array, add_if_new, kernel, slots_for, values
 from upwell.language_codes import ANY_LANGUAGE, LANGUAGE_COUNT
 from upwell.settings.detection import Ranking
 from upwell.stages.bags import Bag, split_by_keyword
 from upwell.stages.talk import Talk
-from upwell.text.keywords import LONGEST_PHRASE, post_keywords, scratch_for
+from upwell.text.keywords import LONGEST_PHRASE, is_phrase, post_keywords, scratch_for
 from upwell.text.tokens import Tokens
 
 __all__ = ["Bag", "pack", "split_by_keyword"]
+
+# What one account can add to a window's total.
+MOST_WORDS_A_VOICE = 200
 
 
 def pack(talk: Talk, ranking: Ranking) -> Bag:
@@ -68,7 +71,10 @@ def _chains(voices: Array, copies: Array, start: int, end: int, later: Array) ->
 def _voices(
     tokens: Tokens, post_firsts: Array, languages: Array, voices: Array, copies: Array
 ) -> tuple[Array, Array, Array]:
-    """As `_occurrences`, with one entry for each keyword of a voice, in the language of its first use."""
+    """As `_occurrences`, with one entry for each keyword of a voice, in the language of its first use.
+
+    The total is the voices' distinct words. Unlike their number, it grows when the same people say more.
+    """
     entries = np.empty(LONGEST_PHRASE * len(tokens.keys) + 1, np.uint64)
     firsts, weights = np.zeros(len(post_firsts), np.int64), np.zeros(len(languages), np.int64)
     later = np.empty(len(languages), np.int64)
@@ -83,12 +89,15 @@ def _voices(
                 post = later[post]
             slots = slots_for(2 * most if most < 1000 else most)
             used[:slots] = 0
-            post = first_post
+            post, allowance = first_post, MOST_WORDS_A_VOICE
             while post >= 0:
-                weights[post] = add_if_new(used, slots, mix(languages[post], 1))
+                words = 0
                 for place in range(post_keywords(tokens, post, keys, extents)):
                     entries[size] = keys[place] | np.uint64(languages[post])
-                    size += add_if_new(used, slots, keys[place])
+                    new = add_if_new(used, slots, keys[place])
+                    size, words = size + new, words + (new & (not is_phrase(keys[place])))
+                weights[post] = min(words, allowance)
+                allowance -= weights[post]
                 post = later[post]
         firsts[window + 1] = size
     return entries[:size], firsts, weights

@@ -93,8 +93,8 @@ class Sequencer:
         blocked = (self.state.rules or rules).blocked_authors
         if not blocked:
             return posts
-        is_blocked = pl.col("author").str.to_lowercase().str.strip_prefix("@").is_in(blocked)
-        allowed = posts.remove(is_blocked)
+        names = pl.col("author").str.strip_prefix("@"), pl.col("text").str.extract(r"^RT @([^\s:]+)")
+        allowed = posts.remove(pl.any_horizontal(name.str.to_lowercase().is_in(blocked) for name in names))
         self.dropped += Counter({"blocked author": len(posts) - len(allowed)})
         return allowed
 

@@ -13,8 +13,6 @@ from upwell.settings.detection import Ranking
 from upwell.stages.bags import Bag, add_up
 from upwell.stages.pieces import Span
 
-_SAMPLES = pl.Schema(dict.fromkeys(["window", "excess", "words"], pl.Int64()))
-
 
 @dataclass(frozen=True)
 class ShardState:
@@ -60,7 +58,7 @@ class Shard:
         window_of_row = pl.Series("window", np.repeat(windows, [len(rows) for rows in found]))
         joined = np.frombuffer(b"".join(map(np.ndarray.tobytes, found)), SCORED)
         proposed = pl.DataFrame(joined).insert_column(0, window_of_row)
-        return Candidates(bag.span, proposed, pl.DataFrame(samples, _SAMPLES, orient="row"))
+        return Candidates(bag.span, proposed, pl.DataFrame(samples, burstiness.SAMPLES, orient="row"))
 
     def _memory(self) -> Array:
         return frozen(self.state.memory.view(paper.MEMORY if self._ranking.score == "paper" else surprise.MEMORY))
@@ -68,4 +66,4 @@ class Shard:
 
 def candidates_needed(ranking: Ranking) -> int:
     """The most rows that one list can use, or 0 for all. Under surprise, most rows turn out to be fragments."""
-    return ranking.top if ranking.score == "paper" else ranking.top and max(30 * ranking.top, 300)
+    return ranking.top if ranking.score == "paper" else ranking.top and max(100 * ranking.top, 1000)

@@ -6,6 +6,7 @@ from upwell.compiled import Array, kernel
 
 # A keyword joins a story when this share of its posts, beyond chance, use one of the story's keywords.
 LINKED = 0.2
+_PARTS_TRIED = 8
 
 
 @kernel
@@ -24,10 +25,9 @@ def shared_posts(keywords: int, ranks: Array, posts: Array, weights: Array) -> A
 
 
 @kernel
-def group(shared: Array, voices: int) -> Array:
-    """For each keyword, best first, the rank of the keyword that leads its story."""
+def group(shared: Array, voices: int, bridges: Array) -> Array:
+    """For each keyword, best first, the rank of the keyword that leads its story. A bridge links no other."""
     sizes = np.diag(shared)
-    bridges = _bridges(shared)
     order = np.concatenate((np.flatnonzero(~bridges), np.flatnonzero(bridges)))
     leads = np.arange(len(sizes))
     for place, keyword in enumerate(order):
@@ -42,15 +42,16 @@ def group(shared: Array, voices: int) -> Array:
 
 
 @kernel
-def _bridges(shared: Array) -> Array:
-    """Words such as "breaking", whose posts fall into two sets that share nothing else. They must not join the two."""
+def find_bridges(shared: Array) -> Array:
+    """The keywords whose posts fall into two sets that share nothing else."""
     sizes = np.diag(shared)
     bridges = np.zeros(len(sizes), np.bool_)
     for hub in range(len(sizes)):
-        parts = np.flatnonzero(shared[hub] >= 0.2 * sizes[hub])
+        parts = np.flatnonzero(shared[hub] >= 0.1 * sizes[hub])[:_PARTS_TRIED]
         for a in parts:
             for b in parts:
-                if a < b and a != hub and b != hub and shared[hub, a] + shared[hub, b] >= 0.9 * sizes[hub]:
+                apart = a < b and a != hub and b != hub and shared[a, b] <= 0.05 * min(sizes[a], sizes[b])
+                if apart and shared[hub, a] + shared[hub, b] >= 0.9 * sizes[hub]:
                     near_both = (shared[a] > 0.05 * sizes[a]) & (shared[b] > 0.05 * sizes[b])
                     bridges[hub] |= near_both.sum() == 1
     return bridges

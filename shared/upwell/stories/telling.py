@@ -9,7 +9,8 @@ import numpy as np
 from upwell.compiled import Array
 from upwell.messages import Example
 from upwell.stages.talk import Talk
-from upwell.stories.grouping import group, shared_posts
+from upwell.stories.grouping import find_bridges, group, shared_posts
+from upwell.stories.markers import marker_words
 from upwell.stories.phrases import Keyword
 from upwell.stories.uses import Uses
 from upwell.text.tokens import BLOCKED
@@ -42,12 +43,13 @@ class Teller:
         start, end = self._talk.firsts[place : place + 2]
         posts, ranks = self._distinct_uses(keywords, start, end)
         shared = shared_posts(len(keywords), ranks, posts, self._weights(posts))
-        leads = group(shared, int(np.count_nonzero(~self._copies[start:end])))
+        bridges = find_bridges(shared) | [keyword.words <= marker_words() for keyword in keywords]
+        leads = group(shared, int(np.count_nonzero(~self._copies[start:end])), bridges)
         telling = np.array([1 + (keyword.voices >= TELLING_RISE * keyword.expected) for keyword in keywords])
 
         topics = []
         for lead in list(dict.fromkeys(leads.tolist()))[: most or None]:
-            inside = leads[ranks] == lead
+            inside = (leads[ranks] == lead) & (~bridges[ranks] | bridges[lead])
             members, member_of_use = np.unique(posts[inside], return_inverse=True)
             clear = members[np.bincount(member_of_use, telling[ranks[inside]]) >= 2]
             own = [keywords[rank] for rank in np.flatnonzero(leads == lead).tolist()]

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from upwell.messages import Story
+from upwell.stories.markers import marker_words
 from upwell.stories.telling import Topic
 
 # A story that dips for a window is the same story, and no second alert.
@@ -35,9 +36,11 @@ def follow(
     still_open, told = [], []
     for story_id, parts in continued.items():
         keywords = sorted((k for part in parts for k in part.keywords), key=lambda keyword: -keyword.score)
-        words = [word for keyword in keywords for word in sorted(keyword.words)]
+        words = [word for keyword in keywords for word in sorted(keyword.words - marker_words())]
+        words = words or sorted(keywords[0].words)
         words += earlier[story_id].words if story_id in earlier else []
-        shown = [keyword.spelling for keyword in keywords[:KEYWORDS_SHOWN]]
+        telling_first = sorted(keywords, key=lambda keyword: keyword.words <= marker_words())
+        shown = [keyword.spelling for keyword in telling_first[:KEYWORDS_SHOWN]]
         still_open.append(OpenStory(story_id, window, shown, list(dict.fromkeys(words))[:WORDS_REMEMBERED]))
         story = _ended(still_open[-1])
         story["state"] = "ongoing" if story_id in earlier else "new"

@@ -7,10 +7,10 @@ import polars as pl
 
 from upwell.compiled import HASH_SEED, Array, absorb, buffers, inline, kernel, mix, strings
 
-# Many people type the same few letters by themselves: "GOAL", "happy new year everyone".
-LETTERS_OF_A_COPY = 24
+# Many people type the same few letters by themselves: "GOAL", "happy new year everyone", "Earthquake!" and a photo.
+LETTERS_OF_A_COPY, LETTERS_BESIDE_A_LINK = 24, 12
 
-_AT, _DOT, _SLASH, _COLON, _UNDERSCORE, _HASH, _SPACE, _R, _T = map(ord, "@./:_# RT")
+_AT, _DOT, _SLASH, _COLON, _UNDERSCORE, _HASH, _SPACE, _NINE, _A, _Z, _R, _T = map(ord, "@./:_# 9azRT")
 _FIRST_BYTE_OF_SIGNS, _FIRST_BYTE_OF_EMOJI, _FIRST_BYTE_OF_SELECTORS = 0xE2, 0xF0, 0xEF
 _ALPHANUMERIC = np.array([chr(byte).isalnum() and byte < 0x80 for byte in range(256)])
 
@@ -32,6 +32,16 @@ def bare_texts(texts: pl.Series) -> BareTexts:
 
 
 @inline
+def _in_address(data: Array, at: int, end: int) -> bool:
+    """At "://", or at a dot before two small letters. A missing space loses a word, but in every copy alike."""
+    if at + 2 >= end:
+        return False
+    if data[at] == _COLON:
+        return data[at + 1] == _SLASH and data[at + 2] == _SLASH
+    return _A <= data[at + 1] <= _Z and _A <= data[at + 2] <= _Z
+
+
+@inline
 def _strip(data: Array, at: int, end: int, bare: Array, size: int) -> tuple[int, bool]:
     """Append one text to `bare`. Returns the new size, and whether the text had a link."""
     floor, linked = size, False
@@ -42,23 +52,20 @@ def _strip(data: Array, at: int, end: int, bare: Array, size: int) -> tuple[int,
             while at < end and (_ALPHANUMERIC[data[at]] or data[at] == _UNDERSCORE or data[at] == _DOT):
                 at += 1
             continue
-        if byte == _SLASH:
-            word, address = size, False
-            while word > floor and _SPACE < bare[word - 1] < 0x80 and bare[word - 1] != _SLASH:
-                word -= 1
-                address |= bare[word] == _COLON if word == size - 1 else bare[word] == _DOT and bare[word + 1] >= 0x61
-            if address:
-                size, linked = word, True
-                while at < end and _SPACE < data[at] < 0x80:
-                    at += 1
-                continue
+        if byte in (_DOT, _COLON) and _in_address(data, at, end) and size > floor and _ALPHANUMERIC[bare[size - 1]]:
+            while size > floor and _SPACE < bare[size - 1] < 0x80:
+                size -= 1
+            while at < end and _SPACE < data[at] < 0x80:
+                at += 1
+            linked = True
+            continue
         bare[size] = byte
         size, at = size + 1, at + 1
     return size, linked
 
 
 @inline
-def _fingerprint(bare: Array, at: int, end: int, skip_tags: bool) -> tuple[np.uint64, int]:
+def _fingerprint(bare: Array, at: int, end: int, skip_tags: bool, skip_digits: bool) -> tuple[np.uint64, int]:
     """A hash of the letters and digits, and their number: repeats count once, and a syllable or ideograph twice."""
     state, letters, previous = HASH_SEED, 0, 0
     while at < end:
@@ -68,7 +75,7 @@ def _fingerprint(bare: Array, at: int, end: int, skip_tags: bool) -> tuple[np.ui
                 at += 1
             continue
         if byte < 0x80:
-            counts = _ALPHANUMERIC[byte]
+            counts = _ALPHANUMERIC[byte] & ((byte > _NINE) | (not skip_digits))
             state = absorb(state, byte | 0x20) if counts else state
             letters += counts & (byte != previous)
             previous, at = byte, at + 1
@@ -95,9 +102,10 @@ def _strip_all(data: Array, offsets: Array) -> tuple[Array, Array, Array, Array]
             end - at > 4 and data[at] == _R and data[at + 1] == _T and data[at + 2] == _SPACE and data[at + 3] == _AT
         )
         ends[post + 1], linked = _strip(data, at + 3 * repost, end, bare, ends[post])
-        fingerprint, letters[post] = _fingerprint(bare, ends[post], ends[post + 1], True)
-        copyable = repost or linked or letters[post] >= LETTERS_OF_A_COPY
-        if letters[post] < LETTERS_OF_A_COPY // 2:  # Its tags are most of what it says.
-            fingerprint, letters[post] = _fingerprint(bare, ends[post], ends[post + 1], False)
+        fingerprint, letters[post] = _fingerprint(bare, ends[post], ends[post + 1], True, linked)
+        sentence = letters[post] >= LETTERS_OF_A_COPY
+        if letters[post] < LETTERS_BESIDE_A_LINK:  # Its tags and numbers are most of what it says.
+            fingerprint, letters[post] = _fingerprint(bare, ends[post], ends[post + 1], False, False)
+        copyable = repost or sentence or (linked and letters[post] >= LETTERS_BESIDE_A_LINK)
         fingerprints[post] = fingerprint if copyable else np.uint64(0)
     return bare[: ends[posts]], ends, fingerprints, letters

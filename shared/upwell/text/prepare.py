@@ -12,6 +12,7 @@ WORD_GAP = "\x1f"
 # Thai, Lao, Myanmar, Khmer, kana and Han.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3041-\u30ff\u3400-\u9fff\uf900-\ufaff\uff66-\uff9f"
 _RUN_OUTSIDE_A_TAG = re.compile(f"(?<![#＃{_UNSPACED}])([{_UNSPACED}]+)")
+_WEIBO_TAG = f"(#[{_UNSPACED}]+)#"  # The second sign ends the tag, and starts no other.
 _ENTITY = "&#?[0-9A-Za-z]{1,8};"
 _find_entities = re.compile(_ENTITY)
 
@@ -19,7 +20,7 @@ _find_entities = re.compile(_ENTITY)
 def prepare(texts: pl.Series) -> pl.Series:
     """The texts as the tokeniser should see them, or null where it can take the text as it is."""
     rows = texts.str.contains(f"{_ENTITY}|[{_UNSPACED}]").arg_true()
-    prepared = _segment([_unescape(text) for text in texts.gather(rows).to_list()])
+    prepared = _segment([_unescape(text) for text in texts.gather(rows).str.replace_all(_WEIBO_TAG, "${1} ").to_list()])
     return pl.Series("prepared", dtype=pl.String).extend_constant(None, len(texts)).scatter(rows, prepared)
 
 

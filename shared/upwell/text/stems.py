@@ -13,8 +13,11 @@ def _affixes(listing: str) -> Array:
 # Light10 (Larkey, Ballesteros and Connell 2007) on folded letters, keeping three letters so that short names survive.
 _ARABIC_PREFIXES = _affixes("وال بال كال فال ولل ال لل")
 _ARABIC_SUFFIXES = _affixes("ها ان ات ون ين يه ه ي")
-_ARABIC_AND = ord("و")
-_KOREAN_PARTICLES = _affixes("에서 에게 으로 까지 부터 한테 처럼 보다 께서 은 는 이 가 을 를 에 의 도 와 과 로 만 랑")
+_ARABIC_AND, _ARABIC_CLITICS = ord("و"), tuple(map(ord, "وبل"))
+_KOREAN_PARTICLES = _affixes(
+    "입니다 이라고 이라는 이다 이야 이네 라고 라는 님 씨 "
+    "에서 에게 으로 까지 부터 한테 처럼 보다 께서 은 는 이 가 을 를 에 의 도 와 과 로 만 랑"
+)
 
 
 @kernel
@@ -31,12 +34,12 @@ def arabic_stem(chars: Array, start: int, end: int) -> tuple[int, int]:
         if end - start - prefix[0] >= 3 and _stands_at(chars, start, prefix):
             start += prefix[0]
             break
-    # After the article too, so that a word which really starts with this letter has one stem.
-    while end - start >= 4 and chars[start] == _ARABIC_AND:
-        start += 1
     for suffix in _ARABIC_SUFFIXES:
         if end - start - suffix[0] >= 3 and _stands_at(chars, end - suffix[0], suffix):
             end -= suffix[0]
+    # Until none is left, so that a word which really starts with such a letter has one stem.
+    while end - start >= (4 if chars[start] == _ARABIC_AND else 5) and chars[start] in _ARABIC_CLITICS:
+        start += 1
     return start, end
 
 

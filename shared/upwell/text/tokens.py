@@ -16,6 +16,7 @@ JOINED, STOP, WEAK, BLOCKED = 1, 2, 4, 8
 LONGEST_WORD = 100
 _PADDING = 4  # Lets the scanner look ahead without checking for the end.
 _HASH, _AT, _DOT, _APOSTROPHE, _HYPHEN, _SLASH, _COLON, _COMMA, _QUOTE, _S, _I, _X = map(ord, "#@.'-/:,\"six")
+_AMPERSAND, _VOICING_MARKS = ord("&"), (0x3099, 0x309A)
 
 
 def _spell(word: str) -> int:
@@ -81,7 +82,7 @@ def _short_word(chars: Array, start: int, end: int) -> int:
 
 @inline
 def _continues(chars: Array, kinds: Array, start: int, sign: int) -> bool:
-    """Whether the sign at `sign` is inside a word: 2-0, 7.8, don't, U.S, @a.bsky.social."""
+    """Whether the sign at `sign` is inside a word: 2-0, 7.8, don't, U.S, F-16, AT&T, @a.bsky.social."""
     char = chars[sign]
     if chars[start] == _AT:
         return char in (_DOT, _AT)
@@ -89,6 +90,8 @@ def _continues(chars: Array, kinds: Array, start: int, sign: int) -> bool:
         return char in (_HYPHEN, _DOT, _COLON, _COMMA, _SLASH)
     if char == _APOSTROPHE:
         return _short_word(chars, start, sign) not in _ELISIONS
+    if char in (_HYPHEN, _AMPERSAND):
+        return sign - start <= 2 and kinds[start] == LETTER and (char == _AMPERSAND or kinds[sign + 1] == DIGIT)
     initial = sign - 1 == start or chars[sign - 2] == _DOT
     return char == _DOT and initial and kinds[sign + 1] == LETTER and kinds[sign + 2] < DIGIT
 
@@ -136,7 +139,7 @@ def _key(chars: Array, kinds: Array, start: int, end: int) -> Any:
 @inline
 def _flags(chars: Array, kinds: Array, start: int, end: int) -> int:
     """A lone letter or kana says nothing, and a lone digit little. A Han character or a Korean syllable is a word."""
-    if end - start > 1 or chars[start] >= 0x3400:
+    if end - start > 1 + (chars[start + 1] in _VOICING_MARKS) or chars[start] >= 0x3400:
         return 0
     return WEAK if kinds[start] == DIGIT else STOP
 
