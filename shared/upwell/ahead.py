@@ -1,15 +1,15 @@
 """Runs one stage beside the next. The compiled loops and Polars release the interpreter lock, so both make progress."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from typing import TypeVar
 
 Item = TypeVar("Item")
 
 
-def ahead(items: Iterable[Item]) -> Iterator[Item]:
-    """The same items, each made in another thread while the one before it is in use."""
+def ahead(items: Iterable[Item], affordable: Callable[[Item], bool] = lambda _: True) -> Iterator[Item]:
+    """The same items, each made in a thread while the one before it is in use, if that is `affordable`."""
     source = iter(items)
 
     def make(into: Future[list[Item]]) -> None:
@@ -28,5 +28,6 @@ def ahead(items: Iterable[Item]) -> Iterator[Item]:
 
     coming = start()
     while made := coming.result():
-        coming = start()
+        early = start() if affordable(made[0]) else None
         yield made.pop()
+        coming = early or start()

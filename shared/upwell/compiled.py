@@ -7,6 +7,9 @@ import numba
 import numpy as np
 import polars as pl
 import pyarrow as pa
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
@@ -43,9 +46,14 @@ def mix(first: Any, second: Any) -> Any:
 
 
 @kernel
-def slot_of(key: Any, slots: int) -> int:
+def slot_of(key: Any, slots: int) -> Any:
     """Where to start looking in a table whose size is a power of two."""
-    return int(np.int64(key >> np.uint64(24)) & (slots - 1))
+    return (key >> np.uint64(24)) & np.uint64(slots - 1)
+
+
+@kernel
+def next_slot(slot: Any, slots: int) -> Any:
+    return (slot + np.uint64(1)) & np.uint64(slots - 1)
 
 
 @kernel
@@ -58,13 +66,22 @@ def slots_for(keys: int) -> int:
 
 
 @kernel
+def longest_stretch(bounds: Array) -> int:
+    """The largest step in `bounds`. NumPy's own functions would take seconds to compile."""
+    longest = 0
+    for row in range(1, len(bounds)):
+        longest = max(longest, bounds[row] - bounds[row - 1])
+    return longest
+
+
+@kernel
 def index_of(keys: Array) -> Array:
     """A table in which `find` looks up positions in `keys`. It is sparse, since most look-ups miss."""
-    table = np.full(slots_for(4 * len(keys)), -1, np.int32)
+    table = np.full(slots_for(min(16 * len(keys), len(keys) + 100_000)), -1, np.int32)
     for position, key in enumerate(keys):
         slot = slot_of(key, len(table))
         while table[slot] >= 0 and keys[table[slot]] != key:
-            slot = (slot + 1) & (len(table) - 1)
+            slot = next_slot(slot, len(table))
         table[slot] = position
     return table
 
@@ -74,7 +91,7 @@ def find(table: Array, keys: Array, key: Any) -> int:
     """The position of `key` in `keys`, or -1."""
     slot = slot_of(key, len(table))
     while table[slot] >= 0 and keys[table[slot]] != key:
-        slot = (slot + 1) & (len(table) - 1)
+        slot = next_slot(slot, len(table))
     return table[slot]
 
 
@@ -83,10 +100,25 @@ def add_if_new(table: Array, slots: int, key: Any) -> bool:
     """Put a key into the set held in `table[:slots]`, where 0 is a free slot."""
     slot = slot_of(key, slots)
     while table[slot] != 0 and table[slot] != key:
-        slot = (slot + 1) & (slots - 1)
+        slot = next_slot(slot, slots)
     new = table[slot] == 0
     table[slot] = key
     return new
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, index: Any) -> Any:
+    """Ask the processor to start loading `array[index]`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        address, word = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t), cgutils.int32_t
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch"), [address, *map(word, (1, 3, 1))]
+        )
+
+    return numba.void(array, index), generate
 
 
 def frozen(array: Array) -> Array:

@@ -17,6 +17,9 @@ from upwell.stages.sequence import Sequencer
 from upwell.stages.shard import Shard
 from upwell.stages.talk import Talk, read_talk
 
+# A larger span is ranked before the next is tokenised, which saves memory.
+POSTS_HELD_TWICE = 150_000
+
 
 def sequenced(batches: Iterable[Batch], sequencer: Sequencer, rule_files: RuleFiles) -> Iterator[Piece]:
     """The pieces of an input that is in order and has an end."""
@@ -26,19 +29,23 @@ def sequenced(batches: Iterable[Batch], sequencer: Sequencer, rule_files: RuleFi
 
 
 def closed_spans(pieces: Iterable[Piece], post_filter: Filter) -> Iterator[Talk]:
-    waiting = []
-    for piece in ahead(map(post_filter.clean, pieces)):
-        waiting.append(piece)
+    tokenised = map(read_talk, ahead(_by_span(map(post_filter.clean, pieces))))
+    return ahead(tokenised, lambda talk: len(talk.posts) < POSTS_HELD_TWICE)
+
+
+def _by_span(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
+    span: list[list[Piece]] = [[]]
+    for piece in pieces:
+        span[0].append(piece)
         if piece.closes:
-            yield read_talk(waiting)
-            waiting = []
+            span.append([])
+            yield span.pop(0)  # Keeps no reference, so that the posts are freed when the next stage is done.
 
 
 def ranked(closed: Iterable[Talk], ranking: Ranking) -> Iterator[list[Window]]:
     """The messages of each span."""
     shard, merge = Shard(ranking), Merge(ranking)
-    for talk in closed:
-        yield merge.publish([shard.rank([pack(talk, ranking)])], talk)
+    return map(lambda talk: merge.publish([shard.rank([pack(talk, ranking)])], talk), closed)  # noqa: C417 (frees each span)
 
 
 def talks(batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists, window_seconds: int) -> Iterator[Talk]:

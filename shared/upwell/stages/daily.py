@@ -5,7 +5,18 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from upwell.compiled import HASH_SEED, Array, absorb, add_if_new, inline, kernel, slot_of, slots_for
+from upwell.compiled import (
+    HASH_SEED,
+    Array,
+    absorb,
+    add_if_new,
+    inline,
+    kernel,
+    next_slot,
+    prefetch,
+    slot_of,
+    slots_for,
+)
 from upwell.days import FLOOR, TERMS, Day
 from upwell.stages.talk import Talk
 from upwell.text.keywords import LONGEST_PHRASE, post_keywords, scratch_for, spell
@@ -15,9 +26,11 @@ from upwell.windows import DAY, iso
 # After each round of this many posts, a term is forgotten if it averages under FLOOR posts a round since it entered.
 # That bounds the table on a busy day, and leaves a day of fewer posts exact.
 ROUND = 100_000
-_POSTS_AT_ONCE = 2_000
+_POSTS_AT_ONCE = 5_000
+_PREFETCHED = 16  # The table is far larger than the processor's cache.
 
 # `spelling` and `lead` hold a majority vote (Boyer and Moore) among the uses from the one that reached the floor.
+_DECIDED = 10  # A lead that ends the vote.
 _COUNTED = np.dtype([("key", "u8"), ("count", "u4"), ("round", "u2"), ("spelling", "u1"), ("lead", "u1")])
 _SPELLINGS = pl.Schema({"key": pl.UInt64(), "term": pl.String()})
 
@@ -97,7 +110,7 @@ class DayCounter:
 def _slot(table: Array, key: np.uint64) -> int:
     slot = slot_of(key, len(table))
     while table[slot].key != 0 and table[slot].key != key:
-        slot = (slot + 1) & (len(table) - 1)
+        slot = next_slot(slot, len(table))
     return slot
 
 
@@ -134,11 +147,12 @@ def _count(table: Array, tokens: Tokens, start: int, stop: int, this_round: int)
 
     new = leaders = 0
     for row in range(size):
+        prefetch(table, slot_of(uses[min(row + _PREFETCHED, size - 1)], len(table)))
         term = table[_slot(table, uses[row])]
         if term.key == 0:
             term.key, term.round, new = uses[row], min(this_round, 0xFFFF), new + 1
         term.count += 1
-        if term.count < FLOOR:
+        if term.count < FLOOR or term.lead == _DECIDED:
             continue
         spelling, last = HASH_SEED, used_at[row, 1]
         for position in range(tokens.starts[used_at[row, 0]], tokens.starts[last] + tokens.sizes[last]):
@@ -148,5 +162,5 @@ def _count(table: Array, tokens: Tokens, start: int, stop: int, this_round: int)
             term.spelling = spelling
             uses[leaders], used_at[leaders, 0], used_at[leaders, 1] = uses[row], used_at[row, 0], last
             leaders += 1
-        term.lead = min(term.lead + 1, 0xFF) if term.spelling == spelling else term.lead - 1
+        term.lead = term.lead + 1 if term.spelling == spelling else term.lead - 1
     return new, uses[:leaders].copy(), used_at[:leaders]

@@ -46,7 +46,7 @@ def _strip(data: Array, at: int, end: int, bare: Array, size: int) -> tuple[int,
     """Append one text to `bare`. Returns the new size, and whether the text had a link."""
     floor, linked = size, False
     while at < end:
-        byte = data[at]
+        byte = data[np.uint64(at)]  # An unsigned index needs no test for being negative.
         if byte == _AT:
             at += 1
             while at < end and (_ALPHANUMERIC[data[at]] or data[at] == _UNDERSCORE or data[at] == _DOT):
@@ -59,7 +59,7 @@ def _strip(data: Array, at: int, end: int, bare: Array, size: int) -> tuple[int,
                 at += 1
             linked = True
             continue
-        bare[size] = byte
+        bare[np.uint64(size)] = byte
         size, at = size + 1, at + 1
     return size, linked
 
@@ -69,7 +69,7 @@ def _fingerprint(bare: Array, at: int, end: int, skip_tags: bool, skip_digits: b
     """A hash of the letters and digits, and their number: repeats count once, and a syllable or ideograph twice."""
     state, letters, previous = HASH_SEED, 0, 0
     while at < end:
-        byte = bare[at]
+        byte = bare[np.uint64(at)]
         if byte == _HASH and skip_tags:
             while at < end and bare[at] > _SPACE:
                 at += 1

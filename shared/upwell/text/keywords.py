@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, inline, kernel, mix, strings
+from upwell.compiled import Array, inline, kernel, longest_stretch, mix, strings
 from upwell.text.prepare import WORD_GAP
 from upwell.text.tokens import BLOCKED, JOINED, STOP, WEAK, Tokens
 
@@ -39,7 +39,7 @@ def language_of(entry: Any) -> int:
 @inline
 def scratch_for(tokens: Tokens) -> tuple[Array, Array]:
     """Room for the keywords of any one post."""
-    most = LONGEST_PHRASE * (np.diff(tokens.firsts).max() if len(tokens.firsts) > 1 else 0) + 1
+    most = LONGEST_PHRASE * longest_stretch(tokens.firsts) + 1
     return np.empty(most, np.uint64), np.empty((most, 2), np.int64)
 
 

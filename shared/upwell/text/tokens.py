@@ -1,11 +1,12 @@
 """The tokeniser. A token is a hash of a folded word, and the place of its real spelling."""
 
-from typing import Any, NamedTuple
+from functools import reduce
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
 
-from upwell.compiled import HASH_SEED, Array, absorb, buffers, inline, kernel, mix
+from upwell.compiled import HASH_SEED, Array, absorb, buffers, inline, kernel, longest_stretch, mix
 from upwell.text import characters
 from upwell.text.characters import ACCENT, CODE_BITS, DIGIT, IGNORED, LAST_LATIN_OR_GREEK, LETTER, SIGN, SPACE, decode
 from upwell.text.stems import arabic_stem, korean_stem_end
@@ -16,14 +17,21 @@ JOINED, STOP, WEAK, BLOCKED = 1, 2, 4, 8
 LONGEST_WORD = 100
 _PADDING = 4  # Lets the scanner look ahead without checking for the end.
 _HASH, _AT, _DOT, _APOSTROPHE, _HYPHEN, _SLASH, _COLON, _COMMA, _QUOTE, _S, _I, _X = map(ord, "#@.'-/:,\"six")
-_AMPERSAND, _VOICING_MARKS = ord("&"), (0x3099, 0x309A)
+_AMPERSAND, _NINE, _VOICING_MARKS = ord("&"), ord("9"), (0x3099, 0x309A)
+_ARABIC_FIRST, _ARABIC_LAST, _HANGUL_FIRST, _HANGUL_LAST = 0x600, 0x6FF, 0xAC00, 0xD7A3
 
 
 def _spell(word: str) -> int:
     return int.from_bytes(word.encode())
 
 
-_RT, _WWW, _HTT, _HTTP, _HTTPS = map(_spell, ["rt", "www", "htt", "http", "https"])
+def _key_of(word: str) -> np.uint64:
+    with np.errstate(over="ignore"):
+        return cast(Any, mix).py_func(reduce(cast(Any, absorb).py_func, word.encode(), HASH_SEED), 0)
+
+
+_RT, _HTT, _HTTP, _HTTPS = map(_key_of, ["rt", "htt", "http", "https"])
+_WWW = _spell("www")
 _DOMAINS = tuple(map(_spell, ["com", "org", "net", "gov", "edu"]))
 _ELISIONS = tuple(map(_spell, ["c", "d", "j", "l", "m", "n", "s", "t", "qu"]))
 
@@ -52,8 +60,9 @@ def _fold(data: Array, start: int, end: int, table: tuple[Array, Array], post: t
     (all_kinds, folds), (chars, kinds, places) = table, post
     count = 0
     while start < end:
-        if data[start] < 0x80:
-            chars[count], kinds[count], places[count] = folds[data[start]], all_kinds[data[start]], start
+        byte, row = data[np.uint64(start)], np.uint64(count)  # An unsigned index needs no test for being negative.
+        if byte < 0x80:
+            chars[row], kinds[row], places[row] = folds[byte], all_kinds[byte], start
             count, start = count + 1, start + 1
             continue
         code, size = decode(data, start)
@@ -111,29 +120,40 @@ def _is_address(chars: Array, kinds: Array, start: int, end: int) -> bool:
     )
 
 
-@inline
-def _after_drawl(chars: Array, kinds: Array, start: int, end: int) -> int:
-    """Three or more of a letter are one drawn-out letter, as in "goooal", but not in "VIII" or "XXXI"."""
-    after = start
-    while after < end and chars[after] == chars[start]:
-        after += 1
-    numeral = after - start == 3 and (chars[start] == _I or chars[start] == _X)
-    return after if after - start >= 3 and kinds[start] == LETTER and not numeral else start + 1
+@kernel
+def _without_drawl(chars: Array, start: int, end: int) -> int:
+    """Three or more of a letter are one drawn-out letter, as in "goooal", but not in "VIII". Returns the new end."""
+    kept = start
+    while start < end:
+        char, run = chars[start], 1
+        while start + run < end and chars[start + run] == char:
+            run += 1
+        drawn_out = run >= 3 and char > _NINE and not (run == 3 and char in (_I, _X))
+        chars[kept : kept + run] = char
+        kept, start = kept + (1 if drawn_out else run), start + run
+    return kept
 
 
 @inline
-def _key(chars: Array, kinds: Array, start: int, end: int) -> Any:
-    if 0x600 <= chars[start] <= 0x6FF:
-        start, end = arabic_stem(chars, start, end)
-    elif 0xAC00 <= chars[end - 1] <= 0xD7A3 and chars[start] != _HASH:
-        end = korean_stem_end(chars, start, end)
-    state, place = HASH_SEED, start
-    while place < end:
-        state = absorb(state, chars[place])
-        place += 1
-        if chars[place + 1] == chars[place] == chars[place - 1] and end - start > 3 and kinds[start] == LETTER:
-            place = _after_drawl(chars, kinds, place - 1, end)
-    return mix(state, 0)
+def _hash(chars: Array, start: int, end: int) -> tuple[Any, bool]:
+    """A word's key, and whether it has three of a character in a row."""
+    state, previous, repeats, tripled = HASH_SEED, 0, False, False
+    for char in chars[start:end]:
+        state, tripled = absorb(state, char), tripled | (repeats & (char == previous))
+        previous, repeats = char, char == previous
+    return mix(state, 0), tripled
+
+
+@kernel
+def _stem_key(word: Array, is_plain: bool) -> Any:
+    start, end = 0, len(word)
+    if is_plain and end > 3:
+        end = _without_drawl(word, start, end)
+    if _ARABIC_FIRST <= word[0] <= _ARABIC_LAST:
+        start, end = arabic_stem(word, start, end)
+    elif _HANGUL_FIRST <= word[end - 1] <= _HANGUL_LAST and word[0] != _HASH:
+        end = korean_stem_end(word, start, end)
+    return _hash(word, start, end)[0]
 
 
 @inline
@@ -147,7 +167,7 @@ def _flags(chars: Array, kinds: Array, start: int, end: int) -> int:
 @kernel
 def _scan(data: Array, offsets: Array, all_kinds: Array, folds: Array) -> tuple[Array, Array, Array, Array, Array]:
     posts = len(offsets) - 1
-    room = 2 * (np.diff(offsets).max() if posts else 0) + _PADDING
+    room = 2 * longest_stretch(offsets) + _PADDING
     chars, kinds, places = np.empty(room, np.int32), np.empty(room, np.uint8), np.empty(room, np.int64)
     most = len(data) // 2 + posts  # Pages that are never written cost nothing.
     keys, starts = np.empty(most, np.uint64), np.empty(most, np.int64)
@@ -169,27 +189,33 @@ def _scan(data: Array, offsets: Array, all_kinds: Array, folds: Array) -> tuple[
                     joined = joined if within_phrase else 0
                     continue
             while True:
-                while kinds[at] >= DIGIT:
+                while kinds[np.uint64(at)] >= DIGIT:
                     at += 1
                 if not (kinds[at] == SIGN and kinds[at + 1] >= DIGIT and _continues(chars, kinds, start, at)):
                     break
                 at += 1
 
-            end, word = at, _short_word(chars, start, at) if at - start <= 5 else 0
-            link = word in (_HTT, _HTTP, _HTTPS)
-            if link or (kinds[at] == SIGN and _is_address(chars, kinds, start, end)):
-                link, end = True, start
-            elif chars[at] == _COLON and chars[at + 1] == _SLASH and chars[at + 2] == _SLASH:
-                link, end = True, end - (5 if chars[end - 1] == _S else 4)  # "goalhttp://"
-            elif end - start > 2 and chars[end - 2] == _APOSTROPHE and chars[end - 1] == _S:
+            end, link = at, False
+            if kinds[at] == SIGN:
+                if _is_address(chars, kinds, start, end):
+                    link, end = True, start
+                elif chars[at] == _COLON and chars[at + 1] == _SLASH and chars[at + 2] == _SLASH:
+                    link, end = True, max(start, end - (5 if chars[end - 1] == _S else 4))  # "goalhttp://"
+            if chars[end - 2] == _APOSTROPHE and chars[end - 1] == _S and end - start > 2:
                 end -= 2
-            kept = 0 < end - start <= LONGEST_WORD and word != _RT
+            key, tripled = _hash(chars, start, end)
+            link |= (key == _HTT) | (key == _HTTP) | (key == _HTTPS)  # A link that was cut short.
+            kept = 0 < end - start <= LONGEST_WORD and key != _RT and not (link and end == at)
             if kept:
-                keys[count], flags[count] = _key(chars, kinds, start, end), joined | _flags(chars, kinds, start, end)
-                starts[count], sizes[count] = places[start], min(places[end] - places[start], 0xFFFF)
+                flags[count] = joined | _flags(chars, kinds, start, end)
+                if tripled or max(char, chars[end - 1]) >= _ARABIC_FIRST:
+                    key = _stem_key(chars[start:end].copy(), kinds[start] == LETTER)
+                keys[count], starts[count] = key, places[start]
+                sizes[count] = min(places[end] - places[start], 0xFFFF)
                 count += 1
             joined = JOINED if kept and not link else 0
             while link and kinds[at] != SPACE and chars[at] != 10:
                 at += 1
+            at += kinds[at] == SPACE
         firsts[post + 1] = count
     return firsts, keys[:count], starts[:count], sizes[:count], flags[:count]
