@@ -95,7 +95,7 @@ class FilterJob:
 
 
 def run(link: Link, life: Life, filtering: Filtering, ranking: Ranking) -> None:
-    sender = Sender(link, text=True)
+    sender = Sender(link)
     dead = DeadLetters(sender, "filter", life.serving.poison_limit)
     lanes = life.serving.partitions
     Member(life, dead, "filter", "posts", lambda own: FilterJob(sender, filtering, ranking.window, lanes, own)).run()

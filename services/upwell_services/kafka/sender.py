@@ -12,16 +12,16 @@ from upwell_services.kafka.topics import LARGEST_WINDOW_BYTES
 
 
 class Sender:
-    """Retries for as long as Kafka is away. `text` compresses, which does not pay for hashes and counts."""
+    """Retries for as long as Kafka is away. Compressing pays only where a backlog of text can build up."""
 
-    def __init__(self, link: Link, *, text: bool = False, extra: dict[str, Any] | None = None) -> None:
+    def __init__(self, link: Link, *, compress: bool = False, extra: dict[str, Any] | None = None) -> None:
         self.link = link
         self.failure: KafkaError | None = None
         settings = {
             "enable.idempotence": True,
             "message.timeout.ms": 0,
             "linger.ms": 1,
-            "compression.type": "lz4" if text else "none",
+            "compression.type": "lz4" if compress else "none",
             "message.max.bytes": LARGEST_WINDOW_BYTES,
             "queue.buffering.max.kbytes": LARGEST_WINDOW_BYTES >> 10,
             "delivery.report.only.error": True,

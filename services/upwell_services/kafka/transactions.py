@@ -21,7 +21,7 @@ class Transactions:
             "transaction.timeout.ms": 1000 * timeout_seconds,
             "retry.backoff.ms": 10,
         }
-        self.sender = Sender(link, text=True, extra=settings)
+        self.sender = Sender(link, compress=True, extra=settings)
         self._until_done(self.sender.producer.init_transactions)
 
     def commit(self, write: Callable[[Sender], None]) -> None:
