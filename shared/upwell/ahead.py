@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -26,8 +26,13 @@ def ahead(items: Iterable[Item], affordable: Callable[[Item], bool] = lambda _: 
         threading.Thread(target=make, args=(coming,), daemon=True).start()
         return coming
 
+    def finish(coming: Future[list[Item]]) -> list[Item]:
+        while not coming.done():
+            wait([coming], 0.2)  # Under Polars' signal handler, Ctrl-C does not end a wait that has no time limit.
+        return coming.result()
+
     coming = start()
-    while made := coming.result():
+    while made := finish(coming):
         early = start() if affordable(made[0]) else None
         yield made.pop()
         coming = early or start()

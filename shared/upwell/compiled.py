@@ -106,8 +106,7 @@ def add_if_new(table: Array, slots: int, key: Any) -> bool:
     return new
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
+def _prefetch(_: Any, array: Any, index: Any) -> Any:
     """Ask the processor to start loading `array[index]`."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
@@ -119,6 +118,9 @@ def prefetch(_: Any, array: Any, index: Any) -> Any:
         )
 
     return numba.void(array, index), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
 
 
 def frozen(array: Array) -> Array:

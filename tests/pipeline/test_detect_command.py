@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 import subprocess
 import sys
 
@@ -76,3 +77,23 @@ def test_a_mistake_gets_one_line(arguments, cause):
     assert run.stdout == ""
     [line] = run.stderr.splitlines()
     assert cause in line
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
+def test_the_report_is_whole_while_the_board_stays_up_until_a_signal(stop, tmp_path):
+    command = [sys.executable, "-m", "upwell_services", "detect", "--source=demo", "--board", "--report=run.html"]
+    with subprocess.Popen(
+        command,
+        cwd=tmp_path,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # A shell's background job ignores it.
+    ) as process:
+        try:
+            assert any("stays up" in line for line in process.stderr)
+            assert "earthquake" in (tmp_path / "run.html").read_text()
+            process.send_signal(stop)
+            assert process.wait(10) == 0
+        finally:
+            process.kill()

@@ -1,9 +1,10 @@
 """`upwell detect`."""
 
 import logging
+import signal
 import sys
-import threading
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
     from upwell.messages import Window
     from upwell.stages.pieces import Piece
     from upwell.stages.sequence import Sequencer
+
+Output = Callable[["Window"], object]
 
 
 @click.command()
@@ -56,30 +59,42 @@ def detect(
     sequencer, post_filter = Sequencer(ranking.window, synthetic="demo" in live.source), Filter(filtering)
     progress, outcome = Progress(), Outcome(ranking.window)
     pieces = _pieces(files, live, reading, word_lists, sequencer, progress)
-    with ExitStack() as stack:
-        outputs = [outcome.add, _printer(format), *_pages(stack, report, showing if board else None)]
-        try:
-            for windows in ranked(closed_spans(pieces, post_filter), ranking):
-                for window in windows:
-                    for output in outputs:
-                        output(window)
-                sys.stdout.flush()
-        except KeyboardInterrupt:
-            say("Stopped; the open window was not counted.")
-            raise
-        finally:
-            dropped = progress.dropped + sequencer.dropped + post_filter.dropped
-            if not isinstance(sys.exception(), UpwellError | OSError):
-                say(
-                    f"Read {progress.posts + progress.dropped.total():,} records, dropped {by_reason(dropped)}, "
-                    f"counted {outcome.posts:,} posts in {outcome.windows:,} windows."
-                )
+
+    def summarise() -> None:
+        dropped = progress.dropped + sequencer.dropped + post_filter.dropped
+        say(
+            f"Read {progress.posts + progress.dropped.total():,} records, dropped {by_reason(dropped)}, "
+            f"counted {outcome.posts:,} posts in {outcome.windows:,} windows."
+        )
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the report is finished.
+    with ExitStack() as staying:
+        with ExitStack() as running:
+            outputs = [outcome.add, _printer(format)]
+            outputs += [_report(running, report)] if report else []
+            outputs += [_board(staying, showing)] if board else []
+            try:
+                _write(ranked(closed_spans(pieces, post_filter), ranking), outputs)
+            except KeyboardInterrupt:
+                say("Stopped; the open window was not counted.")
+                summarise()
+                raise
+        summarise()
         if advice := outcome.advice():
             say(advice)
         if board:
             say("The board stays up until Ctrl-C.")
             with suppress(KeyboardInterrupt):
-                threading.Event().wait()
+                while True:
+                    time.sleep(0.2)
+
+
+def _write(spans: Iterable[list["Window"]], outputs: list[Output]) -> None:
+    for windows in spans:
+        for window in windows:
+            for output in outputs:
+                output(window)
+        sys.stdout.flush()
 
 
 def _pieces(
@@ -110,7 +125,7 @@ def _pieces(
     return live_pieces(live, reading, sequencer, rule_files, progress.add)
 
 
-def _printer(format: str) -> Callable[["Window"], object]:
+def _printer(format: str) -> Output:
     import orjson
 
     from upwell.tables import window_table
@@ -120,15 +135,16 @@ def _printer(format: str) -> Callable[["Window"], object]:
     return lambda window: sys.stdout.buffer.write(f"{window_table(window)}\n".encode())
 
 
-def _pages(stack: ExitStack, report: Path | None, showing: Showing | None) -> Iterator[Callable[["Window"], object]]:
-    if report:
-        from upwell.board.report import reporting
+def _report(stack: ExitStack, path: Path) -> Output:
+    from upwell.board.report import reporting
 
-        yield stack.enter_context(reporting(report)).add_window
-    if showing:
-        from upwell.board.model import Board
-        from upwell.board.server import serving
+    return stack.enter_context(reporting(path)).add_window
 
-        board = Board(keep=showing.board_windows)
-        say(f"The board is at {stack.enter_context(serving(board, showing))}")
-        yield board.add_window
+
+def _board(stack: ExitStack, showing: Showing) -> Output:
+    from upwell.board.model import Board
+    from upwell.board.server import serving
+
+    board = Board(keep=showing.board_windows)
+    say(f"The board is at {stack.enter_context(serving(board, showing))}")
+    return board.add_window
