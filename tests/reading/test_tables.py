@@ -108,3 +108,45 @@ def test_other_tables_share_the_reader(tmp_path):
     assert counts(tmp_path, f"date,text\n{NOON},hi\n") is None
     with pytest.raises(UpwellError, match="line 3: the day 'soon'"):
         list(counts(tmp_path, "day,term,count\n2024-03-25,fog,4\nsoon,fog,4\n"))
+
+
+def test_stray_quotes_join_no_rows_of_a_tsv(tmp_path):
+    texts = ['"Open quote', "between", 'a nail of 5"', "last"]
+    content = "date\ttext\n" + "".join(f"{NOON}\t{text}\n" for text in [*texts, '"two\nreal\tlines"'])
+    assert read(tmp_path, content).column("text") == [*texts, "two\nreal\tlines"]
+
+
+@pytest.mark.parametrize("columns", ["body,score", "selftext,score", "content,score", "text,subreddit"])
+def test_a_title_is_part_of_its_post(tmp_path, columns):
+    content = f"created,title,{columns}\n{NOON},Fog,All day,1\n{NOON},A link,,1\n{NOON},Gone,[removed],1\n"
+    assert read(tmp_path, content).column("text") == ["Fog\nAll day", "A link", "Gone"]
+    assert read(tmp_path, content, text_field="title").column("text") == ["Fog", "A link", "Gone"]
+
+
+def test_the_title_of_a_thread_is_not_added_to_its_replies(tmp_path):
+    assert read(tmp_path, f"date,title,comment,subreddit\n{NOON},Fog,Agreed,sea\n").column("text") == ["Agreed"]
+    with pytest.raises(UpwellError, match=r"title or body.*--text-field"):
+        read(tmp_path, f"date,title,body,parent_id\n{NOON},Fog,Agreed,7\n")
+
+
+def test_a_zone_column_applies_to_times_that_name_none(tmp_path):
+    rows = ["17:30:00,+0530", "7:00 AM,EST", "12:00:00Z,+0530", "13:00:00+01:00,+0530", "12:00,"]
+    content = "text,date,time,Time Zone\n" + "".join(f"hi,2024-03-01,{row}\n" for row in rows)
+    assert read(tmp_path, content).column("created_at") == [NOON] * 5
+
+
+def test_a_zone_column_of_places_needs_the_flag(tmp_path):
+    content = "text,date,tz\nhi,2024-03-01 21:00:00,Asia/Tokyo\n"
+    with pytest.raises(UpwellError, match="--timezone"):
+        read(tmp_path, content)
+    result = read(tmp_path, content + "hi,2024-03-01 13:00:00,+01:00\n", timezone="Asia/Tokyo")
+    assert result.column("created_at") == [NOON] * 2
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause"),
+    [("25.03.2024;Möwe\n01.04.2024;Ebbe", "line 2.*--encoding"), ("45352.5;Ebbe", "line 2.*serial date")],
+)
+def test_a_spreadsheet_is_refused_for_the_real_cause(tmp_path, rows, cause):
+    with pytest.raises(UpwellError, match=cause):
+        read(tmp_path, f"date;text\n{rows}\n".encode("cp1252"))

@@ -142,3 +142,16 @@ def test_the_report_draws_each_pair_in_a_browser(odd_terms, tmp_path):
 def test_a_report_never_overwrites_an_input(odd_terms):
     with pytest.raises(click.UsageError, match=r"ends in \.html"):
         relate("--report", odd_terms, odd_terms)
+
+
+def test_counts_without_a_column_name_it():
+    with pytest.raises(UpwellError, match="no column term"):
+        relate("-", given="day,count\n2024-04-01,1\n")
+    with pytest.raises(UpwellError, match="only 1 of the 30 days"):  # Posts may have those columns too.
+        relate("-", given="day,count,text\n2024-04-01,1,fog on the coast\n")
+
+
+def test_an_empty_list_from_the_papers_formula_names_the_remedy(tmp_path):
+    path = counts_file(tmp_path, {"storm": STORM, "flood": STORM * 9})
+    assert "--min-similarity=-inf" in run("relate", path, "--scale=none").stderr
+    assert relate(path, "--scale=none", "--min-similarity=-inf")

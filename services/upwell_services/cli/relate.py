@@ -59,6 +59,8 @@ def relate(
 
     relations = related_pairs(recent, relating) if term is None else neighbours_of(term, recent, relating)
     advice = "" if relations else f" None reaches --min-similarity {relating.min_similarity:g}."
+    if advice and relating.scale == "none":
+        advice += " With --scale none, similarities are far below 0: add --min-similarity=-inf."
     say(f"Pairs: {len(relations):,}, from {len(days)} days, {days[0].day} to {days[-1].day}.{advice}")
     if report:
         from upwell.relations.report import write_report

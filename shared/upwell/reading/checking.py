@@ -7,7 +7,7 @@ import polars as pl
 from upwell.errors import UpwellError
 from upwell.posts import SCHEMA, Batch
 from upwell.reading.layouts import first_of
-from upwell.reading.limits import FIELD_CHARACTERS, TEXT_CHARACTERS
+from upwell.reading.limits import FIELD_CHARACTERS, NOT_UTF8, TEXT_CHARACTERS
 from upwell.reading.rows import Rows
 from upwell.reading.times import Times
 
@@ -37,6 +37,9 @@ def with_times(stream: Iterable[Rows], times: Times, column: str) -> Iterator[tu
         held.clear()
         yield rows, parsed
     if held:
+        # The dates that settle the order may be in rows that could not be decoded.
+        for fault in (fault for rows in held for fault in rows.rejected if fault.detail == NOT_UTF8):
+            raise UpwellError(f"{fault.source}, line {fault.line}: {fault.detail}")
         raise UpwellError(doubt)
 
 

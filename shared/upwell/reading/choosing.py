@@ -6,7 +6,7 @@ from functools import lru_cache
 import polars as pl
 
 from upwell.reading.layouts import Ambiguous, Fields, Layout, NoLayout, bind, columns_used, first_of, locate, plain
-from upwell.reading.platforms import PLATFORMS, Platform, whole_id
+from upwell.reading.platforms import PLATFORMS, Platform, undeleted, whole_id
 from upwell.settings.reading import Reading
 
 FIELDS = ("id", "time", "text", "author", "lang", "url", "key")
@@ -34,6 +34,8 @@ AUTHOR_NAMES = (
 )
 LANG_NAMES = "lang language tweet_language"
 URL_NAMES = "status_url tweet_url post_url permalink url link"
+ZONE_NAMES = "timezone tz utc_offset"
+BODY_NAMES = "selftext body content post_text post"  # What goes on from a `title`.
 CHAT_NAMES = "chat_id channel_id peer_id chat channel"  # Chats number their messages apart.
 
 
@@ -47,7 +49,8 @@ def _choose(names: frozenset[str], reading: Reading) -> Layout:
     plain_names = set(map(plain, names))
     platform = next((platform for platform in PLATFORMS if platform.wrote(plain_names)), None)
     if platform is None:
-        return bind(_complete(_usual_fields(names, given), given), names)
+        fields = _complete(_usual_fields(names, given), given)
+        return bind({**fields, "time": _with_zone(fields["time"], names, reading)}, names)
     # Optional keys give one platform many sets of names. Those that it does not read must not split its records.
     used = columns_used(_complete(platform.fields(), given))
     found = frozenset(path[0] for column in used if (path := locate(column, names)))
@@ -72,12 +75,14 @@ def _usual_fields(names: frozenset[str], given: dict[str, str]) -> Fields:
         return first_of(*(name for name in candidates.split() if locate(name, names)))
 
     fields = {"author": any_of(AUTHOR_NAMES), "lang": any_of(LANG_NAMES), "url": any_of(URL_NAMES)}
+    # In a table of comments, `post_id` is what they answer, and `title` may be too.
+    is_reply = any(locate(name, names) for name in ("comment", "comment_text", "parent_id"))
+    if locate("subreddit", names):
+        fields["author"] = pl.when(fields["author"] != "[deleted]").then(fields["author"])
     if "text" not in given:
-        fields["text"] = pl.col(_only("text", _best(TEXT_NAMES, names), names))
+        fields["text"] = _text(names, is_reply)
     if "time" not in given:
         fields["time"] = _time(_best(TIME_NAMES, names), names)
-    # In a table of comments, `post_id` is what they answer.
-    is_reply = any(locate(name, names) for name in ("comment", "comment_text", "parent_id"))
     fields["id"] = whole_id(any_of(ID_NAMES if is_reply else f"{ID_NAMES} post_id"))
     if locate("status_url", names):  # TAGS, whose ids seldom survive the spreadsheet.
         fields["id"] = first_of(pl.col("status_url").str.extract(r"/status(?:es)?/(\d+)"), fields["id"])
@@ -93,6 +98,31 @@ def _best(groups: tuple[str, ...], names: frozenset[str]) -> list[str]:
         if found := sorted(name for name in names if plain(name) in wanted):
             return found
     return []
+
+
+def _text(names: frozenset[str], is_reply: bool) -> pl.Expr:
+    found, titles = _best(TEXT_NAMES, names), _best(("title",), names)
+    bodies = [name for name in found if name in _best((BODY_NAMES,), names)]
+    text = _only("text", [name for name in found if not (bodies and name in titles)], names)
+    from_reddit = any(locate(name, names) for name in ("subreddit", "selftext", "num_comments"))
+    if titles and (from_reddit or bodies):
+        parts = list(dict.fromkeys([*titles, *_best(("selftext",), names), text]))
+        if not is_reply:
+            return undeleted(*parts)
+        if not plain(text).startswith("comment"):
+            _only("text", parts, names)
+    return undeleted(text) if from_reddit else pl.col(text)
+
+
+def _with_zone(time: pl.Expr, names: frozenset[str], reading: Reading) -> pl.Expr:
+    """Times of day that name no zone, followed by their row's. `--timezone` stands in for a zone given by its place."""
+    if not (columns := _best((ZONE_NAMES,), names)):
+        return time
+    zone = first_of(*(pl.col(name).str.strip_chars() for name in columns))
+    if reading.timezone:
+        zone = zone.str.extract(r"^([A-Z]{0,5}(?:[+-]\d\d?:?(?:\d\d)?)?)$")
+    is_local = time.str.contains(r"(?i)(?:^|[\sT])\d\d?:\d\d(?::[\d.,]+)?\s*(?:[ap]\.?m\.?)?\s*$")
+    return pl.when(is_local, zone != "").then(pl.format("{} {}", time, zone)).otherwise(time)
 
 
 def _time(found: list[str], names: frozenset[str]) -> pl.Expr:

@@ -9,7 +9,7 @@ from operator import itemgetter
 import polars as pl
 
 from upwell.reading.layouts import Ambiguous, Chooser, Layout, NoLayout, plain
-from upwell.reading.limits import RECORD_BYTES, TOO_LARGE
+from upwell.reading.limits import NOT_UTF8, RECORD_BYTES, TOO_LARGE
 from upwell.reading.platforms import SENTIMENT140_HEADER
 from upwell.reading.rows import Rows
 from upwell.reading.sources import Source, split_lines
@@ -18,6 +18,7 @@ from upwell.settings.reading import Reading
 _DELIMITERS = ",\t;|"
 _TITLE_LINES = 30  # How far down a header is looked for.
 _UNDECODED = re.compile("[\udc80-\udcff]")
+_TIME_LIKE = re.compile(r"\d{4}|\d[:/.-]\d")
 _SENTIMENT140_ROW = re.compile(r'"?[024]"?(.)"?\d+"?\1"?\w{3} \w{3} \d\d \d\d:\d\d:\d\d \w+ \d{4}"?\1')
 
 
@@ -61,6 +62,13 @@ def _checked(header: Header) -> Header:
     return header
 
 
+def _are_rows(lines: list[str], width: int) -> bool:
+    """Whether lines that quotes would join are each a whole row of TSV, with a time in the same column."""
+    rows = [line.split("\t") for line in lines if line.strip()]
+    whole = all(len(row) == width for row in rows)
+    return whole and any(all(map(_TIME_LIKE.search, column)) for column in zip(*rows, strict=True))
+
+
 class Delimited:
     """Turns the lines below a header into rows."""
 
@@ -96,12 +104,15 @@ class Delimited:
             reader = csv.reader(rest, delimiter=delimiter, skipinitialspace=self._header.spaced, strict=True)
             try:
                 for record in reader:
+                    end = base + reader.line_num
+                    if end > at + 1 and delimiter == "\t" and _are_rows(lines[at:end], width):
+                        raise csv.Error("a stray quote")
                     if len(record) == width or self._fits(record):
                         records.append(record)
                         starts.append(at)
                     elif "".join(record).strip():
                         raise csv.Error(f"{len(record)} fields where the header has {width}")
-                    at = base + reader.line_num
+                    at = end
             except csv.Error as error:
                 if "end of data" in str(error) and not last and sum(map(len, lines[at:])) < RECORD_BYTES:
                     break
@@ -131,7 +142,7 @@ class Delimited:
             sound = []
             for record, line in zip(records, lines, strict=True):
                 if any(_UNDECODED.search(record[at]) for at in used.values()):
-                    rows.reject(line, "not UTF-8; name the file's encoding with --encoding", rows.original(line))
+                    rows.reject(line, NOT_UTF8, rows.original(line))
                 else:
                     sound.append((record, line))
             self._fill(rows, [record for record, _ in sound], [line for _, line in sound])

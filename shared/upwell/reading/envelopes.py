@@ -9,12 +9,13 @@ Record = dict[str, Any]
 
 # Keys under which an export or an API lists its records, or further lists of them.
 LISTS = frozenset({"messages", "chats", "left_chats", "list", "statuses", "tweets", "posts", "items", "results"})
-LISTS |= {"records", "children"}
+LISTS |= {"records", "children", "orderedItems", "feed"}
 _NOTICES = frozenset({"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning"})
 _NOTICES |= {"errors", "error", "meta", "info", "includes", "__twarc"}
 _JETSTREAM_MARKS = frozenset({"kind", "commit", "operation", "seq"})
 _TWEET_MARKS = frozenset({"author_id", "edit_history_tweet_ids", "edit_history_post_ids"})
 ENVELOPE_KEYS = LISTS | _NOTICES | {"data", "tweet", "event", "payload", "did", "$type", "referenced_tweets"}
+ENVELOPE_KEYS |= {"post", "actor"}
 
 _POST_KEYS = frozenset({"text", "full_text", "content", "body", "message", "created_at", "date", "timestamp"})
 
@@ -36,7 +37,12 @@ def unwrap(value: Any) -> Iterator[Any]:
 
 def _contents(envelope: Record) -> Iterator[Any]:
     data, payload = envelope.get("data"), envelope.get("payload")
-    if "$type" in envelope or ("did" in envelope and not _JETSTREAM_MARKS.isdisjoint(envelope)):
+    post = envelope.get("post", envelope)
+    if isinstance(post, dict) and "uri" in post and "record" in post:  # Bluesky's API, alone or as an item of a feed.
+        yield post
+    elif "actor" in envelope and "type" in envelope and "object" in envelope:
+        yield _activitypub_post(envelope)
+    elif "$type" in envelope or ("did" in envelope and not _JETSTREAM_MARKS.isdisjoint(envelope)):
         yield _jetstream_post(payload if isinstance(payload, dict) else envelope)
     elif "event" in envelope and ("payload" in envelope or "stream" in envelope):  # Mastodon's WebSocket.
         status = payload if envelope["event"] == "update" else None
@@ -48,11 +54,22 @@ def _contents(envelope: Record) -> Iterator[Any]:
     elif isinstance(envelope.get("messages"), list) and "type" in envelope:
         chat = {name: envelope.get(name) for name in ("id", "name", "type")}
         yield from (_telegram_post(message, chat) for message in envelope["messages"])
-    elif lists := [value for key, value in envelope.items() if key in LISTS and isinstance(value, dict | list)]:
+    elif lists := [value for key, value in envelope.items() if _is_listing(key, value)]:
         for value in lists:
             yield from unwrap(value)
     else:
         yield None if _NOTICES.issuperset(envelope) else envelope
+
+
+def _is_listing(key: str, value: Any) -> bool:
+    return key in LISTS and isinstance(value, list if key == "feed" else dict | list)  # An RSS `feed` is its source.
+
+
+def _activitypub_post(activity: Record) -> Record | None:
+    if activity["type"] != "Create":  # A boost has only the address of what it boosts.
+        return None
+    note: Record = activity["object"]
+    return note | {"language": next(iter(note.get("contentMap") or ()), None)}
 
 
 def _jetstream_post(event: Record) -> Record | None:

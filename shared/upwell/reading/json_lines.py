@@ -14,7 +14,7 @@ import polars as pl
 from upwell.posts import SCHEMA
 from upwell.reading.json_records import NOT_A_POST, Records
 from upwell.reading.layouts import Chooser, NoLayout
-from upwell.reading.limits import RECORD_BYTES, TOO_DEEP, TOO_LARGE
+from upwell.reading.limits import NOT_UTF8, RECORD_BYTES, TOO_DEEP, TOO_LARGE
 from upwell.reading.rows import Rows
 from upwell.reading.sources import Source, count_lines
 from upwell.settings.reading import Reading
@@ -112,7 +112,7 @@ class JsonLines:
 
 def json_fault(error: Exception) -> str:
     if isinstance(error, UnicodeError):
-        return "not UTF-8; name the file's encoding with --encoding"
+        return NOT_UTF8
     if isinstance(error, json.JSONDecodeError):
         return f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
     return TOO_DEEP if isinstance(error, RecursionError) else "a number has too many digits"

@@ -131,6 +131,19 @@ def _jetstream() -> Fields:
     }
 
 
+def _bluesky() -> Fields:
+    did, rkey = pl.col("uri").str.extract(r"^at://([^/]+)/"), pl.col("uri").str.extract(r"([^/]+)$")
+    return {
+        "id": rkey,
+        "time": first_of("record.createdAt", "record.created_at", "indexedAt"),  # A post may be indexed years later.
+        "text": pl.col("record.text").fill_null(EMPTY),
+        "author": first_of(pl.col("author.handle").replace("handle.invalid", ""), did),
+        "lang": pl.col("record.langs.0"),
+        "url": pl.format("https://bsky.app/profile/{}/post/{}", did, rkey),
+        "key": pl.format("{}/{}", did, rkey),
+    }
+
+
 def _unescape(texts: pl.Series) -> pl.Series:
     escaped = texts.str.contains("&", literal=True).arg_true()
     return texts.clone().scatter(escaped, pl.Series(map(html.unescape, texts.gather(escaped)), dtype=pl.String))
@@ -155,17 +168,33 @@ def _mastodon() -> Fields:
     }
 
 
-def _reddit() -> Fields:
-    def kept(name: str) -> pl.Expr:
-        return pl.when(~pl.col(name).is_in(["", "[deleted]", "[removed]"])).then(pl.col(name))
+def _activitypub() -> Fields:
+    account = pl.col("attributedTo").str.replace(r"^https?://([^/]+)/users/([^/]+)$", "${2}@${1}")
+    return {
+        "id": pl.col("id").str.extract(r"([^/]+)/?$"),
+        "time": pl.col("published"),
+        "text": _html_text(pl.col("content").fill_null(EMPTY)),
+        "author": account,
+        "lang": pl.col("language"),
+        "url": first_of("url", "id"),
+        "key": pl.col("id"),  # The `uri` of Mastodon's API.
+    }
 
+
+def undeleted(*names: str) -> pl.Expr:
+    """The columns, one a line, without those that are empty or that Reddit has blanked."""
+    parts = (pl.when(~pl.col(name).is_in(["", "[deleted]", "[removed]"])).then(pl.col(name)) for name in names)
+    return pl.concat_str(parts, separator="\n", ignore_nulls=True)
+
+
+def _reddit() -> Fields:
     post = pl.col("id")
     is_submission = first_of("title").is_not_null()
     return {
         "id": post,
         "time": pl.col("created_utc"),
-        "text": pl.concat_str(kept("title"), kept("selftext"), kept("body"), separator="\n", ignore_nulls=True),
-        "author": kept("author"),
+        "text": undeleted("title", "selftext", "body"),
+        "author": undeleted("author"),
         "url": first_of(
             pl.col("permalink").str.replace("^/", "https://www.reddit.com/"),
             pl.format("https://www.reddit.com/comments/{}/_/{}", pl.col("link_id").str.strip_prefix("t3_"), post),
@@ -191,6 +220,8 @@ SENTIMENT140_HEADER = ["sentiment140", "id", "date", "query", "user", "text"]
 
 PLATFORMS = [
     Platform(("did rkey record",), _jetstream),
+    Platform(("uri author record", "uri record.text"), _bluesky),
+    Platform(("attributedTo content published",), _activitypub),
     Platform(("telegram_chat", "date_unixtime text"), _telegram),
     Platform(("content account uri", "content account.acct", "content account reblog"), _mastodon),
     Platform(("created_utc body", "created_utc title"), _reddit),

@@ -7,10 +7,11 @@ import polars as pl
 
 from upwell.errors import UpwellError
 from upwell.reading.checking import with_times
+from upwell.reading.choosing import post_layout
 from upwell.reading.delimited import find_header
 from upwell.reading.formats import is_json, open_source, read_rows, set_back
 from upwell.reading.json_lines import LENIENT
-from upwell.reading.layouts import Chooser, Layout, NoLayout, bind, first_of
+from upwell.reading.layouts import Ambiguous, Chooser, Layout, NoLayout, bind, first_of, locate
 from upwell.reading.rows import Rows
 from upwell.reading.sources import PARQUET_MARK, Source
 from upwell.reading.times import Times
@@ -22,7 +23,8 @@ def read_columns(
 ) -> Iterator[pl.DataFrame] | None:
     """Frames of `names` and `line`: strings, or dates for those in `dates`. A faulty row is an error.
 
-    None if the file does not have those columns, in which case it can still be read as posts.
+    None if the file does not have those columns, in which case it can still be read as posts. A table that lacks just
+    one of them and holds no posts is an error.
     """
 
     @lru_cache(64)
@@ -35,14 +37,28 @@ def read_columns(
     def choose(found: Collection[str]) -> Layout:
         return layout_of(tuple(found))
 
+    def probe(found: Collection[str]) -> Layout:
+        missing = [name for name in names if not locate(name, found)]
+        if len(missing) == 1 and not _holds_posts(found, reading):
+            raise UpwellError(f"{source.name} has no column {missing[0]}; it needs {', '.join(names)}")
+        return choose(found)
+
     source = open_source(path, reading)
-    if not _starts_with_layout(source, choose, reading):
+    if not _starts_with_layout(source, probe, reading):
         set_back(source)
         return None
     stream = _sound(read_rows(source, choose, reading), source)
     for name in dates:
         stream = _with_days(stream, name, reading)
     return (rows.frame for rows in stream)
+
+
+def _holds_posts(names: Collection[str], reading: Reading) -> bool:
+    try:
+        post_layout(names, reading)
+    except NoLayout as fault:
+        return isinstance(fault, Ambiguous)
+    return True
 
 
 def _starts_with_layout(source: Source, choose: Chooser, reading: Reading) -> bool:

@@ -30,8 +30,8 @@ _EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzin
 class Times:
     """Reads the times of one source. With `learn`, a date such as 25/01/2024 settles its order of day and month."""
 
-    def __init__(self, zone: str, order: str | None, learn: bool = True) -> None:
-        self.zone, self.order, self._learn = zone, order, learn
+    def __init__(self, zone: str | None, order: str | None, learn: bool = True) -> None:
+        self.zone, self.order, self._learn = zone or "UTC", order, learn
         self.undecided = False  # Whether the last call met a date that could be read either way.
 
     def parse(self, written: pl.Series) -> pl.Series:
@@ -53,7 +53,11 @@ class Times:
         numeric = _NUMERIC_DAY.match(written.strip())
         if numeric and self.order is None and _day(numeric[0], "dmy") != _day(numeric[0], "mdy"):
             return f"{written[:60]!r} could have the day or the month first; choose with --date-order dmy or mdy"
-        if (zone := re.search(r":\d\d ?([A-Z]{3,5})\b", written)) and zone[1] not in _ZONES:
+        if re.fullmatch(r"[2-5]\d{4}(?:[.,]\d+)?", written.strip()):  # Counted from 1900 or 1904: the file cannot say.
+            return f"{written[:60]!r} looks like a spreadsheet's serial date; format the column as dates and save again"
+        if (zone := re.search(r":\d\d(?:\.\d+)?(?: ?[AaPp][Mm])? ?([A-Z][A-Za-z]{2,})", written)) and zone[
+            1
+        ] not in _ZONES:
             return f"the zone of {written[:60]!r} is unclear; name it with --timezone"
         return f"{written[:60]!r} is not a time (--time-field names the right field)"
 

@@ -28,7 +28,9 @@ class Reading:
     text_field: str | None = setting(None, "Column or JSON path that holds the text.", metavar="NAME")
     time_field: str | None = setting(None, "Column or JSON path that holds the post's time.", metavar="NAME")
     author_field: str | None = setting(None, "Column or JSON path that holds the author.", metavar="NAME")
-    timezone: str = setting("UTC", "Zone of times that name none, such as Europe/London.", zone_name, metavar="ZONE")
+    timezone: str | None = setting(
+        None, "Zone of times that name none, such as Europe/London.", zone_name, metavar="ZONE", shown_default="UTC"
+    )
     encoding: str = setting("utf-8", "Text encoding of the files.", encoding_name, metavar="NAME")
     date_order: str | None = setting(
         None, "Day first or month first, in dates like 01/02/2024.", choices=("dmy", "mdy")
