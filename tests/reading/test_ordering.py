@@ -45,3 +45,14 @@ def test_any_arrangement_reads_like_one_clean_file(tmp_path, monkeypatch, run_by
         assert result.posts == expected
         assert result.dropped == {"repeat": len(posts) - len(expected)}
         assert {len(batch.posts) for batch in batches[:-1]} == {100}
+
+
+@pytest.mark.parametrize(
+    "changes", [({"id": "2"}, {"id": "1"}), ({"id": "1"}, {"id": None}), ({"id": None, "text": "z"}, {"id": None})]
+)
+def test_posts_of_one_time_are_sorted_even_in_a_file_sorted_by_time(tmp_path, changes):
+    posts = [plain_post(0), *(plain_post(5, **change) for change in changes)]
+    result = gathered(read_in_order([written(tmp_path, json_lines(*posts))], Reading()))
+    assert [(post["id"], post["text"]) for post in result.posts] == [
+        (posts[at]["id"], posts[at]["text"]) for at in (0, 2, 1)
+    ]

@@ -16,6 +16,12 @@ KEYED = pl.Schema({**SCHEMA, "key": pl.String()})
 
 _LOOK_AHEAD = 500_000  # Rows held back while waiting for a date that shows whether days or months come first.
 _OPTIONAL = ("id", "author", "lang", "url", "key")
+_TEXT = pl.col("text")
+_TOO_LONG = pl.any_horizontal(
+    _TEXT.str.len_bytes() > TEXT_CHARACTERS, pl.col(_OPTIONAL).str.len_bytes() > FIELD_CHARACTERS
+)
+_DOUBTFUL = (_TOO_LONG | pl.col("created_at").is_null() | ~_TEXT.str.contains(r"\S")).fill_null(_TEXT.is_null())
+_TRIMMED = {name: first_of(pl.col(name).str.strip_chars()) for name in _OPTIONAL}
 
 
 def with_times(stream: Iterable[Rows], times: Times, column: str) -> Iterator[tuple[Rows, pl.Series]]:
@@ -51,18 +57,12 @@ def check(rows: Rows, created_at: pl.Series, times: Times) -> Batch:
     """The sound posts among `rows`, in `KEYED` and with their `line`."""
     if rows.frame.is_empty():
         return Batch(pl.DataFrame(schema={**KEYED, "line": pl.Int64}), rows.rejected, rows.dropped)
-    text = pl.col("text")
-    too_long = pl.any_horizontal(
-        text.str.len_bytes() > TEXT_CHARACTERS, *(pl.col(name).str.len_bytes() > FIELD_CHARACTERS for name in _OPTIONAL)
-    )
     frame = rows.frame.with_columns(created_at=created_at)
-    doubtful = frame.select(
-        (too_long | pl.col("created_at").is_null() | ~text.str.contains(r"\S")).fill_null(text.is_null())
-    ).to_series()
+    doubtful = frame.select(_DOUBTFUL).to_series()
     if doubtful.any():
         frame = _without_faults(rows, frame, doubtful, times)
-    posts = frame.with_columns(first_of(pl.col(name).str.strip_chars()).alias(name) for name in _OPTIONAL).select(
-        *KEYED, "line"
+    posts = frame.select(
+        *(_TRIMMED[name].alias(name) if name in _OPTIONAL and frame[name].count() else name for name in KEYED), "line"
     )
     return Batch(posts, sorted(rows.rejected, key=lambda rejected: rejected.line or 0), rows.dropped)
 

@@ -58,7 +58,7 @@ class Sorter:
     def _take_run(self) -> pl.DataFrame:
         run = pl.concat([KEYED.to_frame(), *self._run])
         self._run, self._run_bytes = [], 0
-        return run.sort(ORDER)
+        return _in_order(run)
 
     def _spill(self) -> None:
         run = self._take_run()
@@ -73,6 +73,13 @@ class Sorter:
             self._file.flush()
         except OSError as error:
             raise UpwellError(f"cannot sort in {gettempdir()}: {error.strerror}; set TMPDIR to a larger disk") from None
+
+
+def _in_order(posts: pl.DataFrame) -> pl.DataFrame:
+    """Most files are sorted already, which costs far less to see than to do."""
+    time, post = pl.col("created_at"), pl.col("id")
+    follows = (time > time.shift()) | ((time == time.shift()) & (post > post.shift()))
+    return posts if posts.select(follows.slice(1).fill_null(False).all()).item() else posts.sort(ORDER)
 
 
 def _split(posts: pl.DataFrame, bound: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

@@ -92,7 +92,8 @@ class Source:
                     size += count
                     if size == BLOCK_BYTES:
                         yield bytes(block)
-                        block, size = bytearray(BLOCK_BYTES), 0
+                        np.frombuffer(block, np.uint8).fill(0)  # Cheaper than fresh pages; a cut is found by the zeros.
+                        size = 0
             except EOFError:
                 # The decompressor does not say how much it wrote before the data ran out.
                 self.cut_off, size = True, max(size, len(block.rstrip(b"\0")))

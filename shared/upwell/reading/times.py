@@ -39,7 +39,7 @@ class Times:
         self.undecided = False
         times = written.str.to_datetime("%+", time_unit="us", time_zone="UTC", strict=False, cache=False)
         # The commonest forms come first only because they are quick.
-        for read in (self._unix, self._local_iso, self._twitter, self._by_parts):
+        for read in (self._unix, self._local_iso, self._twitter, self._each_once):
             if times.null_count() == written.null_count():
                 break
             unread = (times.is_null() & written.is_not_null()).arg_true()
@@ -80,6 +80,11 @@ class Times:
     def _twitter(self, written: pl.Series) -> pl.Series:
         offsets = written.str.replace_many({f" {name} ": f" {hours:+03}00 " for name, hours in _ZONES.items()})
         return offsets.str.to_datetime("%a %b %d %H:%M:%S %z %Y", time_unit="us", time_zone="UTC", strict=False)
+
+    def _each_once(self, written: pl.Series) -> pl.Series:
+        """Taking a time apart is slow, and the posts of a busy second or minute share theirs."""
+        spellings = written.unique()
+        return written.replace_strict(spellings, self._by_parts(spellings), return_dtype=TIME)
 
     def _by_parts(self, written: pl.Series) -> pl.Series:
         def number(name: str) -> pl.Expr:
