@@ -40,7 +40,8 @@ def test_mastodon_archive_holds_the_same_posts_as_the_api(tmp_path, indent):
     note = {"id": f"{actor}/statuses/7", "published": NOON, "url": link, "attributedTo": actor}
     note |= {"content": "<p>Fog &amp; #<span>tide</span></p>", "contentMap": {"en": ""}}
     items = [
-        {"type": "Create", "actor": actor, "published": NOON, "object": note},
+        {"type": "Create", "actor": actor, "to": ["https://www.w3.org/ns/activitystreams#Public"], "object": note},
+        {"type": "Create", "actor": actor, "to": ["https://sea.example/users/gull"], "object": note | {"id": "8"}},
         {"type": "Announce", "actor": actor, "published": NOON, "object": "https://far.example/1"},
     ]
     outbox = json.dumps({"type": "OrderedCollection", "orderedItems": items}, indent=indent)
@@ -49,7 +50,7 @@ def test_mastodon_archive_holds_the_same_posts_as_the_api(tmp_path, indent):
     assert [list(post.values()) for post in result.posts] == [
         ["7", NOON, "Fog & #tide", "ferry@sea.example", "en", link]
     ]
-    assert result.dropped == {"not a post": 1, "repeat": 1}
+    assert result.dropped == {"not a post": 2, "repeat": 1}
 
 
 def test_snscrape_reddit(tmp_path):

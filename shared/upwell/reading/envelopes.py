@@ -69,6 +69,9 @@ def _activitypub_post(activity: Record) -> Record | None:
     if activity["type"] != "Create":  # A boost has only the address of what it boosts.
         return None
     note: Record = activity["object"]
+    audience = str([each.get(field) for each in (activity, note) for field in ("to", "cc") if field in each])
+    if audience != "[]" and "#Public" not in audience:  # A direct message must not turn up as a story's example.
+        return None
     return note | {"language": next(iter(note.get("contentMap") or ()), None)}
 
 
