@@ -9,7 +9,7 @@ Item = TypeVar("Item")
 
 
 def ahead(items: Iterable[Item], affordable: Callable[[Item], bool] = lambda _: True) -> Iterator[Item]:
-    """The same items, each made in a thread while the one before it is in use, if that is `affordable`."""
+    """The same items, made in a thread: the first at once, and each other while an `affordable` one is in use."""
     source = iter(items)
 
     def make(into: Future[list[Item]]) -> None:
@@ -31,8 +31,10 @@ def ahead(items: Iterable[Item], affordable: Callable[[Item], bool] = lambda _: 
             wait([coming], 0.2)  # Under Polars' signal handler, Ctrl-C does not end a wait that has no time limit.
         return coming.result()
 
-    coming = start()
-    while made := finish(coming):
-        early = start() if affordable(made[0]) else None
-        yield made.pop()
-        coming = early or start()
+    def follow(coming: Future[list[Item]]) -> Iterator[Item]:
+        while made := finish(coming):
+            early = start() if affordable(made[0]) else None
+            yield made.pop()
+            coming = early or start()
+
+    return follow(start())

@@ -19,7 +19,7 @@ UNWANTED = -1
 # A detector's answer for fewer letters is mostly wrong.
 LETTERS_TO_DETECT = 12
 # Its time grows with the text, and its answer hardly changes after this. A post that may be dropped is read whole.
-CHARACTERS_READ = 80
+CHARACTERS_READ = 64
 # A post is confidently in another language when that scores this much, each wanted one scores under this share of it,
 # and the post has fewer function words of a wanted language than this (check-ins name foreign places in English).
 CONFIDENT, CLOSE_ENOUGH, FUNCTION_WORDS = 0.65, 0.75, 2

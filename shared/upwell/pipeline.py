@@ -17,7 +17,7 @@ from upwell.stages.sequence import Sequencer
 from upwell.stages.shard import Shard
 from upwell.stages.talk import Talk, read_talk
 
-# A larger span is ranked before the next is tokenised, which saves memory.
+# A larger span is ranked before the next is read, which saves memory.
 POSTS_HELD_TWICE = 150_000
 
 
@@ -29,8 +29,12 @@ def sequenced(batches: Iterable[Batch], sequencer: Sequencer, rule_files: RuleFi
 
 
 def closed_spans(pieces: Iterable[Piece], post_filter: Filter) -> Iterator[Talk]:
-    tokenised = map(read_talk, ahead(_by_span(map(post_filter.clean, pieces))))
-    return ahead(tokenised, lambda talk: len(talk.posts) < POSTS_HELD_TWICE)
+    cleaned = ahead(_by_span(ahead(map(post_filter.clean, pieces))), lambda span: _posts(span) < POSTS_HELD_TWICE)
+    return ahead(map(read_talk, cleaned), lambda talk: len(talk.posts) < POSTS_HELD_TWICE)
+
+
+def _posts(pieces: list[Piece]) -> int:
+    return sum(len(piece.posts) for piece in pieces)
 
 
 def _by_span(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

@@ -16,11 +16,13 @@ from upwell.settings.board import Showing
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.settings.live import Live
 from upwell.settings.reading import Reading
+from upwell_services.allocator import reuse_buffers
 from upwell_services.cli.options import option, settings
 from upwell_services.cli.progress import Progress, by_reason, say
 
 if TYPE_CHECKING:
     from upwell.messages import Window
+    from upwell.posts import Batch
     from upwell.stages.pieces import Piece
     from upwell.stages.sequence import Sequencer
 
@@ -49,6 +51,9 @@ def detect(
     if bool(files) == bool(live.source):
         raise UpwellError("give either files of posts or a --source; try `upwell detect --source demo`")
 
+    reuse_buffers()
+    batches = _start_reading(files, reading) if files else None
+
     from upwell.advice import Outcome
     from upwell.pipeline import closed_spans, ranked
     from upwell.stages.filter import Filter
@@ -58,7 +63,7 @@ def detect(
     logging.getLogger("upwell").setLevel(logging.INFO)
     sequencer, post_filter = Sequencer(ranking.window, synthetic="demo" in live.source), Filter(filtering)
     progress, outcome = Progress(), Outcome(ranking.window)
-    pieces = _pieces(files, live, reading, word_lists, sequencer, progress)
+    pieces = _pieces(batches, live, reading, word_lists, sequencer, progress)
 
     def summarise() -> None:
         dropped = progress.dropped + sequencer.dropped + post_filter.dropped
@@ -97,8 +102,16 @@ def _write(spans: Iterable[list["Window"]], outputs: list[Output]) -> None:
         sys.stdout.flush()
 
 
+def _start_reading(files: tuple[str, ...], reading: Reading) -> Iterator["Batch"]:
+    """Files are read and ordered while the compiled code loads."""
+    from upwell.ahead import ahead
+    from upwell.reading import read_in_order
+
+    return ahead(read_in_order(files, reading))
+
+
 def _pieces(
-    files: tuple[str, ...],
+    batches: Iterator["Batch"] | None,
     live: Live,
     reading: Reading,
     word_lists: WordLists,
@@ -109,10 +122,8 @@ def _pieces(
     from upwell.rules import RuleFiles
 
     rule_files = RuleFiles(word_lists)
-    if files:
-        from upwell.reading import read_in_order
-
-        return sequenced(progress.watch(read_in_order(files, reading)), sequencer, rule_files)
+    if batches:
+        return sequenced(progress.watch(batches), sequencer, rule_files)
     if "demo" in live.source:
         say("The demo stream is synthetic: its posts, authors and events are made up.")
     if live.source == ("demo",):

@@ -1,8 +1,10 @@
 """The `upwell` command."""
 
+import gc
 import importlib
 import os
 import sys
+from contextlib import suppress
 from typing import Any, cast
 
 import click
@@ -34,10 +36,15 @@ def upwell() -> None:
 def main() -> None:
     # Upwell's own threads use the cores; idle BLAS threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # One heap fewer to hold freed pages.
     # Numba loads SciPy wherever it finds it, which takes a quarter of a second, and Upwell has no use for it.
     sys.modules.update(cast(Any, {"scipy": None}))
+    # Importing makes many objects and no garbage, and the work itself makes few objects.
+    gc.set_threshold(50_000)
     try:
-        sys.exit(upwell(prog_name="upwell", standalone_mode=False))
+        status = upwell(prog_name="upwell", standalone_mode=False)
+        gc.freeze()  # Spares the exit a last collection.
+        sys.exit(status)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         sys.exit(error.exit_code)
@@ -46,11 +53,18 @@ def main() -> None:
     except (UpwellError, OSError) as error:
         _fail(str(error), 1)
     except click.Abort:
-        sys.exit(130)
+        _abandon(130)
 
 
 def _fail(message: str, status: int) -> None:
     from upwell.display import printable
 
     click.echo(f"upwell: {printable(message)}", err=True)
-    sys.exit(status)
+    _abandon(status)
+
+
+def _abandon(status: int) -> None:
+    """Exit at once. A thread that is still reading standard input would crash the interpreter's own shutdown."""
+    with suppress(OSError):
+        sys.stdout.flush()
+    os._exit(status)
