@@ -13,6 +13,7 @@ SCHEMA = 1
 Message = TypeVar("Message")
 _HEADER_SIZE = struct.Struct("<I")
 _ALIGNMENT = 8
+_PLAIN_ARROW = pl.CompatLevel.oldest()  # Smaller than string views, and quicker to check.
 
 
 def encode(message: Any) -> bytes:
@@ -22,7 +23,7 @@ def encode(message: Any) -> bytes:
     def set_aside(value: Any) -> dict[str, Any]:
         nonlocal size
         if isinstance(value, pl.DataFrame):
-            block, about = value.write_ipc_stream(None).getbuffer(), {}
+            block, about = value.write_ipc_stream(None, compat_level=_PLAIN_ARROW).getbuffer(), {}
         else:
             block, about = np.ascontiguousarray(value).view(np.uint8).data, {"dtype": value.dtype.str}
         about |= {"start": size, "size": block.nbytes}
