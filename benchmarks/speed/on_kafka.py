@@ -31,12 +31,12 @@ QUIX = "quixstreams==3.28.1"
 
 
 @cache
-def _java(main_class: str) -> list[object]:
+def _java(main_class: str, *properties: str) -> list[object]:
     built, pom = CACHE / "java", ROOT / "benchmarks/peers/java/pom.xml"
     goals = ["compile", "dependency:copy-dependencies"]
     subprocess.run(["mvn", "-q", "-B", "-f", pom, f"-Doutput={built}", *goals], check=True, stdout=sys.stderr)
     options = ["-Xms2g", "-Xmx6g", "-XX:+UseParallelGC", "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"]
-    return ["java", *options, "-cp", f"{built}/classes:{built}/dependency/*", f"peers.{main_class}"]
+    return ["java", *options, *properties, "-cp", f"{built}/classes:{built}/dependency/*", f"peers.{main_class}"]
 
 
 @cache
@@ -59,6 +59,7 @@ class Peer:
 
 PEERS = {
     "Flink": Peer(partial(_java, "Flink"), 1, 2),
+    "Flink, ranking only counts of 20 or more": Peer(partial(_java, "Flink", "-Dleast=20"), 1, 2),
     "Kafka Streams": Peer(partial(_java, "Streams"), 0.2, 1, messages_a_window=2),
     "Quix Streams": Peer(_quix, 0.02, 1),
 }

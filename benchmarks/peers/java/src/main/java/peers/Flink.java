@@ -24,6 +24,8 @@ public final class Flink {
     public static void main(String[] args) throws Exception {
         Posts posts = new Posts(args[3]);
         var windows = TumblingEventTimeWindows.of(Duration.ofSeconds(Long.parseLong(args[4])));
+        // Above 1, the ranking is no longer the paper's, but its single task cannot be what holds Flink back.
+        long least = Long.getLong("least", 1);
         var source = KafkaSource.<Post>builder()
                 .setBootstrapServers(args[0])
                 .setTopics(args[1])
@@ -48,6 +50,7 @@ public final class Flink {
                 .keyBy(count -> count.f0, Types.STRING)
                 .window(windows)
                 .reduce((a, b) -> Tuple2.of(a.f0, a.f1 + b.f1))
+                .filter(count -> count.f1 >= least)
                 .windowAll(windows)
                 .process(new Rank())
                 .sinkTo(sink)
