@@ -8,6 +8,7 @@ import os
 import random
 import signal
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -15,7 +16,7 @@ from upwell.posts import Batch
 from upwell_services.cli.main import main
 from upwell_services.kafka import link, records, sender
 
-HURRY = Path(os.environ["TMPDIR"]) / "hurry"
+HURRY = Path(tempfile.gettempdir()) / "hurry"
 chance = random.Random(os.environ.get("UPWELL_SABOTAGE_SEED", 0))
 fuse = []
 

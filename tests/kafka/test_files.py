@@ -109,7 +109,9 @@ class TestFortyDays:
         assert "added 0 posts" in listen(pipeline, pipeline.first)
         assert bounds(pipeline, "posts")[1] == before["posts"]
         late = streams.write(tmp_path / "late.jsonl", streams.posts(3, 5, 1, streams.START + timedelta(3)))
-        assert "5 posts are for windows that are already closed" in listen(pipeline, late)
+        refused = pipeline.run("serve", "listener", late)
+        assert refused.returncode == 1 and "5 posts are for windows that are already closed" in refused.stderr
+        assert pipeline.windows[-1]["window_start"] in refused.stderr and "--topic-prefix" in refused.stderr
         reasons = [orjson.loads(letter)["reason"] for letter in pipeline.values("dead")]
         assert reasons.count("window closed") == 5
         assert bounds(pipeline, "posts")[1] == before["posts"]
@@ -148,6 +150,17 @@ def test_without_a_ranker_the_backlog_stays_in_the_posts_topic(brokers, tmp_path
         time.sleep(3)
         assert filtering.metric("upwell_posts_in_total") <= 72_000
         assert filtering.metric("upwell_consumer_lag_records") > 0
+
+
+def test_a_future_date_closes_no_windows_that_were_to_stay_open(brokers, tmp_path):
+    posts = list(streams.posts(6, 100, days=1))
+    stray = [posts[0] | {"id": name, "created_at": "2251-01-01T00:00:00Z"} for name in "ab"]
+    with Pipeline(brokers, tmp_path) as pipeline:
+        said = listen(pipeline, streams.write(tmp_path / "a.jsonl", posts[:50] + stray), "--keep-open")
+        assert "2 posts are dated in the future" in said
+        said = listen(pipeline, streams.write(tmp_path / "b.jsonl", posts[50:] + stray))
+        assert "added 52 posts" in said and "a post is dated 2251-01-01T00:00:00Z" in said
+        assert [orjson.loads(letter)["reason"] for letter in pipeline.values("dead")] == ["future"] * 2
 
 
 def test_another_schema_is_refused(brokers, tmp_path):

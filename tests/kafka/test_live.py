@@ -55,6 +55,8 @@ def test_http_a_topic_and_the_inbox(brokers, tmp_path):
         assert [window["window_end"] for window in windows[:-1]] == [window["window_start"] for window in windows[1:]]
         reasons = sorted(orjson.loads(letter)["reason"] for letter in pipeline.values("dead"))
         assert reasons == ["malformed"] * 5 + ["too old"]
+        places = {(letter["source"], letter["line"]) for letter in map(orjson.loads, pipeline.values("dead"))}
+        assert {(f"{pipeline.prefix}.theirs/{partition}", 10) for partition in range(3)} <= places
 
         successor = pipeline.start("listener", "--source", "http", "--http-port", 0)
         assert listener.process.wait(60) == 1 and "another listener has taken over" in listener.log

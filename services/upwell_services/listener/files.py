@@ -7,23 +7,26 @@ import secrets
 import shutil
 import sys
 import tempfile
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
 import orjson
 import polars as pl
 
+from upwell.errors import UpwellError
 from upwell.posts import SCHEMA, Batch, Rejected
 from upwell.reading import read_in_order
 from upwell.rules import RuleFiles
 from upwell.settings.reading import Reading
 from upwell.stages.pieces import Piece
-from upwell.windows import iso
+from upwell.windows import DAY, iso
 from upwell_services.cli.progress import reported
 from upwell_services.kafka.collector import Collector
 from upwell_services.listener.journal import Journal
 
 INPUTS_REMEMBERED = 100
+FUTURE = "dated in the future, over a day after the post before"
 IDENTITY = ["id", "created_at"]
 
 log = logging.getLogger("upwell")
@@ -61,7 +64,7 @@ def listen_to_files(journal: Journal, paths: Sequence[str], reading: Reading, ru
     posts_taken, bad_taken = files[name] = files.pop(name, (0, 0))
     for oldest in list(files)[:-INPUTS_REMEMBERED]:
         del files[oldest]
-    posts_read = bad_read = added = late = 0
+    posts_read = bad_read = added = late = future = 0
     reaches_open_window = False  # An old file, run again, must not close a newer one's window.
     for batch in reported(read_in_order(paths, reading)):
         life.beat("listener")
@@ -73,7 +76,14 @@ def listen_to_files(journal: Journal, paths: Sequence[str], reading: Reading, ru
         posts_read, bad_read = posts_read + len(batch.posts), bad_read + len(batch.rejected)
         files[name] = max(posts_taken, posts_read), max(bad_taken, bad_read)
         posts, closed = _split_closed(posts, sequencer.open_from)
-        report.rejected += _too_late(closed, paths, sequencer.open_from or 0)
+        report.rejected += _set_aside(closed, paths, "window closed", _closed(journal))
+        if stray := _count_future(posts, journal):
+            if life.serving.keep_open:
+                report.rejected += _set_aside(posts[-stray:], paths, "future", FUTURE)
+                posts, future = posts[:-stray], future + stray
+            else:
+                when = iso(posts["created_at"].dt.epoch("s")[-stray])
+                log.warning("a post is dated %s, in the future; no later file can add to the windows before it", when)
         if present is not None:
             fresh = posts.join(present, on=IDENTITY, how="anti", maintain_order="left")
             report.dropped["repeat"] += len(posts) - len(fresh)
@@ -86,9 +96,32 @@ def listen_to_files(journal: Journal, paths: Sequence[str], reading: Reading, ru
     if reaches_open_window and not life.serving.keep_open:
         journal.commit(sequencer.finish(rule_files.current()), [])
     log.info("added %s posts%s", f"{added:,}", f"; {posts_taken:,} had been read before" if posts_taken else "")
+    dead = journal.link.kafka.named("dead")
+    if future:
+        log.warning("%s posts are %s, and went to %s", f"{future:,}", FUTURE, dead)
     if late:
-        dead = journal.link.kafka.named("dead")
-        log.warning("%s posts are for windows that are already closed, and went to %s", f"{late:,}", dead)
+        problem = (
+            f"{late:,} posts are for windows that are already closed, and went to {dead}: {_closed(journal)}. "
+            "To count them, run them under another --topic-prefix"
+        )
+        if not added and not reaches_open_window:
+            del files[name]  # Run again, it must fail again.
+            journal.commit([], [])
+            raise UpwellError(problem)
+        log.warning("%s", problem)
+
+
+def _closed(journal: Journal) -> str:
+    end = journal.sequencer.open_from or journal.window
+    return f"the last closed window is {iso(end - journal.window)} to {iso(end)}"
+
+
+def _count_future(posts: pl.DataFrame, journal: Journal) -> int:
+    """How many posts, at the end, follow a leap of over a day to a time that has not yet come."""
+    times, open_from = posts["created_at"].dt.epoch("s"), journal.sequencer.open_from
+    before = times.shift(fill_value=None if open_from is None else open_from + journal.window)
+    leaps = ((times > time.time()) & (times - before > DAY)).arg_true()
+    return len(posts) - leaps[0] if len(leaps) else 0
 
 
 def _split_closed(posts: pl.DataFrame, open_from: int | None) -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -96,10 +129,9 @@ def _split_closed(posts: pl.DataFrame, open_from: int | None) -> tuple[pl.DataFr
     return posts[closed:], posts[:closed]
 
 
-def _too_late(posts: pl.DataFrame, paths: Sequence[str], open_from: int) -> list[Rejected]:
-    detail = f"the windows before {iso(open_from)} are closed"
+def _set_aside(posts: pl.DataFrame, paths: Sequence[str], reason: str, detail: str) -> list[Rejected]:
     source = paths[0] if len(paths) == 1 else "files"
-    return [Rejected(source, None, "window closed", detail, orjson.dumps(post).decode()) for post in posts.to_dicts()]
+    return [Rejected(source, None, reason, detail, orjson.dumps(post).decode()) for post in posts.to_dicts()]
 
 
 def _open_window(journal: Journal) -> pl.DataFrame:

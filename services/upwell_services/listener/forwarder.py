@@ -16,6 +16,7 @@ from upwell_services.kafka.records import RECORD_BYTES, Record
 from upwell_services.kafka.sender import Sender
 from upwell_services.kafka.transactions import Transactions
 from upwell_services.life import Life
+from upwell_services.listener.topic_feed import located
 
 CURSORS = "inbox-cursors", 0
 
@@ -52,7 +53,7 @@ class Forwarder:
     def _forward(self, arrivals: Arrivals) -> None:
         self.stored.cursors |= arrivals.cursors
         sorted_out = [(delivery, *self._sort_out(delivery)) for delivery in arrivals.deliveries]
-        letters = [letter("listener", rejected) for *_, refused in sorted_out for rejected in refused]
+        letters = [letter("listener", located(rejected)) for *_, refused in sorted_out for rejected in refused]
 
         def write(sender: Sender) -> None:
             for delivery, records, _ in sorted_out:

@@ -3,6 +3,7 @@
 import time
 from collections import deque
 from collections.abc import Iterator
+from dataclasses import replace
 
 from upwell import wire
 from upwell.live.intake import Intake, Step
@@ -14,9 +15,7 @@ from upwell.settings.reading import Reading
 from upwell_services.kafka.dead import Flood
 from upwell_services.kafka.records import Record
 from upwell_services.listener.journal import IDS, Journal
-from upwell_services.listener.topic_feed import offsets_in
-
-INBOX = "inbox"
+from upwell_services.listener.topic_feed import INBOX, is_topic, located, offsets_in
 
 # Posts wait this long, or for this many, to share a transaction. A window's end and a waiting sender do not wait.
 GATHER_SECONDS = 0.5
@@ -79,7 +78,8 @@ class LiveListener:
         pieces = [piece for step in steps for piece in step.pieces]
         seen = [step.seen for step in steps if step.seen]
         if self.moved or pieces:
-            self.journal.commit(pieces, [step.report for step in steps], seen)
+            reports = [replace(step.report, rejected=list(map(located, step.report.rejected))) for step in steps]
+            self.journal.commit(pieces, reports, seen)
         for step in steps:
             step.acknowledge()
         self.moved, self.committed_at = False, time.monotonic()
@@ -98,7 +98,7 @@ class LiveListener:
 
     def _watch_for_flood(self, arrivals: Arrivals, step: Step) -> None:
         # Only topics count: a stranger on a network must not be able to halt the listener.
-        topics = {each.source for each in arrivals.deliveries if each.source.partition(":")[0] in (INBOX, "kafka")}
+        topics = {each.source for each in arrivals.deliveries if is_topic(each.source)}
         for topic in topics:
             read = sum(len(each.records) for each in arrivals.deliveries if each.source == topic)
             bad = sum((each.source, each.reason) == (topic, "malformed") for each in step.report.rejected)

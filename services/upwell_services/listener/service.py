@@ -30,8 +30,8 @@ def _listen_live(link: Link, life: Life, ranking: Ranking, rule_files: RuleFiles
     from upwell.live.merge import log_reconnect, merged
     from upwell.live.sources import make_feeds
     from upwell_services.listener.forwarder import Forwarder
-    from upwell_services.listener.live import INBOX, LiveListener
-    from upwell_services.listener.topic_feed import TopicFeed
+    from upwell_services.listener.live import LiveListener
+    from upwell_services.listener.topic_feed import INBOX, TopicFeed
 
     def reconnecting(name: str, reason: str, wait: float) -> None:
         metrics.RECONNECTS.labels(name).inc()

@@ -2,6 +2,7 @@
 
 import time
 from collections import deque
+from dataclasses import replace
 from heapq import merge
 from itertools import groupby
 from operator import itemgetter
@@ -11,8 +12,11 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaExcepti
 
 from upwell.errors import UpwellError
 from upwell.live.feed import Outlet
+from upwell.posts import Rejected
 from upwell_services.kafka.link import CONNECT_SECONDS, Link, check
 
+INBOX = "inbox"
+LINES_A_PARTITION = 1 << 48  # A feed numbers its records with one integer, which here holds the partition too.
 RECORDS_A_TURN = 5000
 HELD_RECORDS = 20_000
 DISCOVER_SECONDS = 30
@@ -24,6 +28,18 @@ Held = tuple[int, int, int, bytes]  # The second of arrival, partition, offset a
 def offsets_in(cursor: str | None) -> dict[int, int]:
     """The next offset of each partition."""
     return {int(partition): offset for partition, offset in orjson.loads(cursor or "{}").items()}
+
+
+def is_topic(source: str) -> bool:
+    return source.partition(":")[0] in (INBOX, "kafka")
+
+
+def located(rejected: Rejected) -> Rejected:
+    """Give a topic's bad record its partition and offset."""
+    if not is_topic(rejected.source) or rejected.line is None:
+        return rejected
+    partition, offset = divmod(rejected.line, LINES_A_PARTITION)
+    return replace(rejected, source=f"{rejected.source.removeprefix('kafka:')}/{partition}", line=offset)
 
 
 class Interleaver:
@@ -72,12 +88,7 @@ class TopicFeed:
                     self._discover(consumer, interleaver)
                     discovered_at = time.monotonic()
                 self._read(consumer, interleaver)
-                released = interleaver.release()
-                for second, group in groupby(released, key=itemgetter(0)):
-                    records = list(group)
-                    self.positions |= {partition: offset + 1 for _, partition, offset, _ in records}
-                    cursor = orjson.dumps(self.positions, option=orjson.OPT_NON_STR_KEYS).decode()
-                    outlet.put([value for *_, value in records if value], cursor=cursor, arrived=second)
+                self._hand_over(interleaver.release(), outlet)
                 if interleaver.held and not interleaver.behind:
                     outlet.put([])
                 full = {n for n, records in interleaver.held.items() if len(records) > HELD_RECORDS}
@@ -87,6 +98,16 @@ class TopicFeed:
                 paused = full
         finally:
             consumer.close()
+
+    def _hand_over(self, released: list[Held], outlet: Outlet) -> None:
+        """One call for each run of consecutive offsets that arrived in the same second."""
+        runs = groupby(enumerate(released), key=lambda pair: (*pair[1][:2], pair[1][2] - pair[0]))
+        for (second, partition, _), run in runs:
+            records = [record for _, record in run]
+            self.positions[partition] = records[-1][2] + 1
+            cursor = orjson.dumps(self.positions, option=orjson.OPT_NON_STR_KEYS).decode()
+            first_line = partition * LINES_A_PARTITION + records[0][2]
+            outlet.put([value for *_, value in records], cursor=cursor, arrived=second, first_line=first_line)
 
     def _discover(self, consumer: Consumer, interleaver: Interleaver) -> None:
         try:
