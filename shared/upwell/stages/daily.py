@@ -5,19 +5,9 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from upwell.compiled import (
-    HASH_SEED,
-    Array,
-    absorb,
-    add_if_new,
-    inline,
-    kernel,
-    next_slot,
-    prefetch,
-    slot_of,
-    slots_for,
-)
+from upwell.compiled import Array, inline, kernel, prefetch
 from upwell.days import FLOOR, TERMS, Day
+from upwell.hashing import HASH_SEED, absorb, add_if_new, next_slot, slot_of, slots_for
 from upwell.stages.talk import Talk
 from upwell.text.keywords import LONGEST_PHRASE, post_keywords, scratch_for, spell
 from upwell.text.tokens import Tokens

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, add_if_new, buffers, hash_strings, kernel, mix, slots_for, values
+from upwell.compiled import Array, buffers, kernel, values
+from upwell.hashing import add_if_new, hash_strings, mix, slots_for
 from upwell.language import UNWANTED, languages_of
 from upwell.settings.detection import Filtering
 from upwell.stages.pieces import Piece, split

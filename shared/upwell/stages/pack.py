@@ -4,7 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from upwell.compiled import Array, add_if_new, kernel, slots_for, values
+from upwell.compiled import Array, kernel, values
+from upwell.hashing import add_if_new, slots_for
 from upwell.language_codes import ANY_LANGUAGE, LANGUAGE_COUNT
 from upwell.settings.detection import Ranking
 from upwell.stages.bags import Bag, split_by_keyword

@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, find, index_of, kernel, mix, values
+from upwell.compiled import Array, kernel, values
+from upwell.hashing import find, index_of, mix
 from upwell.stages.talk import Talk
 from upwell.text.keywords import keyword_of, post_keywords, scratch_for, spell
 from upwell.text.tokens import Tokens

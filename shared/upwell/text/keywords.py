@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, inline, kernel, longest_stretch, mix, strings
+from upwell.compiled import Array, inline, kernel, longest_stretch, strings
+from upwell.hashing import mix
 from upwell.text.prepare import WORD_GAP
 from upwell.text.tokens import BLOCKED, JOINED, STOP, WEAK, Tokens
 

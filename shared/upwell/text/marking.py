@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from upwell.compiled import Array, find, index_of, kernel, mix
+from upwell.compiled import Array, kernel
+from upwell.hashing import find, index_of, mix
 from upwell.language_codes import LANGUAGE_COUNT, number_of
 from upwell.rules import Rules
 from upwell.text.tokens import BLOCKED, STOP, Tokens

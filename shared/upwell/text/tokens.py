@@ -6,7 +6,8 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import polars as pl
 
-from upwell.compiled import HASH_SEED, Array, absorb, buffers, inline, kernel, longest_stretch, mix
+from upwell.compiled import Array, buffers, inline, kernel, longest_stretch
+from upwell.hashing import HASH_SEED, absorb, mix
 from upwell.text import characters
 from upwell.text.characters import ACCENT, CODE_BITS, DIGIT, IGNORED, LAST_LATIN_OR_GREEK, LETTER, SIGN, SPACE, decode
 from upwell.text.stems import arabic_stem, korean_stem_end
