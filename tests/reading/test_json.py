@@ -32,7 +32,7 @@ FAULTS = [
 @pytest.mark.parametrize("fault", FAULTS, ids=range(len(FAULTS)))
 @pytest.mark.parametrize("line", [1, 12, 31])
 def test_a_faulty_line_is_skipped_and_reported(tmp_path, monkeypatch, fault, line):
-    monkeypatch.setattr(line_reader, "_COLUMNAR_BYTES", 0)
+    monkeypatch.setattr(line_reader, "COLUMNAR_BYTES", 0)
     lines = json_lines(*POSTS).encode().splitlines()
     lines.insert(line - 1, fault)
     result = read(tmp_path, b"\n".join(lines))
@@ -44,7 +44,7 @@ def test_columnar_and_record_parsing_agree(tmp_path, monkeypatch):
     extras = [{}, {}, {}, {"author": "ferry"}, {"text": " "}, {"lang": ""}, {"created_at": "x"}, {}, {}, {"id": 10**20}]
     content = json_lines(*(plain_post(number, **extras[number // 5 % 10]) for number in range(200))) + "\n\nnull\n"
     expected = read(tmp_path, content)
-    monkeypatch.setattr(line_reader, "_COLUMNAR_BYTES", 0)
+    monkeypatch.setattr(line_reader, "COLUMNAR_BYTES", 0)
     monkeypatch.setattr(sources, "BLOCK_BYTES", 700)
     assert read(tmp_path, content) == expected
     assert str(10**20) in expected.column("id")

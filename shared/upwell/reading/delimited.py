@@ -3,63 +3,18 @@
 import csv
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cache
 from operator import itemgetter
 
 import polars as pl
 
-from upwell.reading.layouts import Ambiguous, Chooser, Layout, NoLayout, plain
+from upwell.reading.headers import Header
 from upwell.reading.limits import NOT_UTF8, RECORD_BYTES, TOO_LARGE
-from upwell.reading.platforms import SENTIMENT140_HEADER
 from upwell.reading.rows import Rows
-from upwell.reading.sources import Source, split_lines
-from upwell.settings.reading import Reading
+from upwell.reading.sources import COLUMNAR_BYTES, Source, count_lines, split_lines
 
-_DELIMITERS = ",\t;|"
-_TITLE_LINES = 30  # How far down a header is looked for.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _TIME_LIKE = re.compile(r"\d{4}|\d[:/.-]\d")
-_SENTIMENT140_ROW = re.compile(r'"?[024]"?(.)"?\d+"?\1"?\w{3} \w{3} \d\d \d\d:\d\d:\d\d \w+ \d{4}"?\1')
-
-
-@dataclass(frozen=True)
-class Header:
-    names: list[str]
-    delimiter: str
-    spaced: bool  # Whether a space follows each delimiter.
-    line: int  # 0 where the file has none.
-    layout: Layout
-
-
-def find_header(head: bytes, choose: Chooser, reading: Reading) -> Header:
-    """The first line that, split at some delimiter, has the names that `choose` needs."""
-    lines = [line.decode(errors="replace") for line in head[:200_000].splitlines()[:_TITLE_LINES]]
-    first = next((line for line in lines if line.strip()), "")
-    if row := _SENTIMENT140_ROW.match(first):
-        return Header(SENTIMENT140_HEADER, row[1], False, 0, choose(SENTIMENT140_HEADER))
-    faults: list[tuple[int, NoLayout]] = []
-    for number, line in enumerate(lines, 1):
-        for delimiter in sorted(_DELIMITERS, key=line.count, reverse=True):
-            names = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            try:
-                return _checked(Header(names, delimiter, f"{delimiter} " in line, number, choose(names)))
-            except Ambiguous:
-                raise
-            except NoLayout as fault:
-                faults.append((len(names) if number <= 5 else 0, fault))
-    if (reading.text_field or "").isdecimal():
-        delimiter = max(_DELIMITERS, key=first.count)
-        names = [str(number) for number, _ in enumerate(next(csv.reader([first], delimiter=delimiter)), 1)]
-        return Header(names, delimiter, False, 0, choose(names))
-    widest = max((width for width, _ in faults), default=0)
-    raise next((fault for width, fault in faults if width > widest / 2), NoLayout("no header"))
-
-
-def _checked(header: Header) -> Header:
-    for path in header.layout.paths.values():
-        if header.names.count(path[0]) > 1 and plain(path[0]) not in ("id", "url", "lang"):
-            raise Ambiguous(f"two columns are called {path[0]}; rename one")
-    return header
 
 
 def _are_rows(lines: list[str], width: int) -> bool:
@@ -75,6 +30,7 @@ class Delimited:
     def __init__(self, source: Source, header: Header) -> None:
         self._source, self._header = source, header
         self._least_width = max(at for at, name in enumerate(header.names, 1) if name.strip())
+        self._used = {name: header.names.index(path[0]) for name, path in header.layout.paths.items() if len(path) == 1}
         csv.field_size_limit(RECORD_BYTES)
 
     def read(self) -> Iterator[Rows]:
@@ -84,12 +40,34 @@ class Delimited:
             if block is None:
                 rows, open_record = self._parse(first - len(open_record), open_record, last=True)
                 rows.reject(first, TOO_LARGE, reason="too large")
+            elif not open_record and first > self._header.line and (sound := self._as_columns(first, block)):
+                rows, end = sound, first + count_lines(block)
             else:
                 lines = split_lines(block.decode(errors="surrogateescape"))
                 end, skipped = first + len(lines), max(0, self._header.line + 1 - first)
                 rows, open_record = self._parse(first + skipped - len(open_record), open_record + lines[skipped:])
             yield rows
         yield self._parse(end - len(open_record), open_record, last=True)[0]
+
+    def _as_columns(self, first: int, block: bytes) -> Rows | None:
+        """The block's rows, if it is large and has none of the faults that `_parse` must locate."""
+        header = self._header
+        if len(block) < COLUMNAR_BYTES or header.spaced:
+            return None
+        try:
+            frame = _parse_sound(block, header.delimiter, len(header.names))
+        except ValueError:
+            return None
+        starts = pl.int_range(first, first + frame.height, eager=True)
+        if frame.height != count_lines(block):
+            if header.delimiter == "\t":  # Its quotes may be strays.
+                return None
+            breaks = frame.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
+            starts += breaks.cum_sum() - breaks
+        lines = cache(lambda: split_lines(block.decode()))
+        rows = Rows(self._source.name, original=lambda line: lines()[line - first])
+        self._keep(rows, {name: frame.to_series(at) for name, at in self._used.items()}, starts)
+        return rows
 
     def _parse(self, first: int, lines: list[str], last: bool = False) -> tuple[Rows, list[str]]:
         rows = Rows(self._source.name, original=lambda line: lines[line - first])
@@ -132,8 +110,7 @@ class Delimited:
         return len(record) >= self._least_width and not any(record[len(self._header.names) :])
 
     def _fill(self, rows: Rows, records: list[list[str]], lines: list[int]) -> None:
-        names, layout = self._header.names, self._header.layout
-        used = {name: names.index(path[0]) for name, path in layout.paths.items() if len(path) == 1}
+        used = self._used
         try:
             columns = {
                 name: pl.Series(list(map(itemgetter(at), records)), dtype=pl.String) for name, at in used.items()
@@ -146,9 +123,32 @@ class Delimited:
                 else:
                     sound.append((record, line))
             self._fill(rows, [record for record, _ in sound], [line for _, line in sound])
-            return
+        else:
+            self._keep(rows, columns, pl.Series(lines, dtype=pl.Int64))
+
+    def _keep(self, rows: Rows, columns: dict[str, pl.Series], lines: pl.Series) -> None:
+        names, used = self._header.names, self._used
         # Spreadsheets leave empty rows, and files that were joined repeat their header.
         blank = pl.all_horizontal(pl.col(name) == "" for name in used)
         repeated = pl.all_horizontal(pl.col(name).str.strip_prefix("\ufeff") == names[at] for name, at in used.items())
-        frame = pl.DataFrame(columns | {"#": pl.Series(lines, dtype=pl.Int64)}).filter(~blank, ~repeated)
-        rows.frame = layout.apply(frame.to_dict(), frame["#"])
+        frame = pl.DataFrame(columns | {"#": lines}).filter(~blank, ~repeated)
+        rows.frame = self._header.layout.apply(frame.to_dict(), frame["#"])
+
+
+def _parse_sound(block: bytes, delimiter: str, width: int) -> pl.DataFrame:
+    """Raises ValueError for a stray quote, a row of another width, or bytes that are not UTF-8."""
+    import pyarrow as pa
+    from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
+
+    # Arrow makes the best of bad quoting, and says nothing.
+    field = rf'(?:"(?:[^"]|"")*"|(?:[^"{delimiter}\r\n][^{delimiter}\r\n]*)?)'
+    if not pl.Series([block.decode()]).str.contains(rf"\A(?:{field}(?:[{delimiter}]{field})*\r?\n)*\z").item():
+        raise ValueError("bad quoting")
+    names = [str(number) for number in range(width)]
+    table = read_csv(
+        pa.BufferReader(block),
+        ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names),
+        ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
+        ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+    )
+    return pl.DataFrame(table)

@@ -16,13 +16,12 @@ from upwell.reading.json_records import NOT_A_POST, Records
 from upwell.reading.layouts import Chooser, NoLayout
 from upwell.reading.limits import NOT_UTF8, RECORD_BYTES, TOO_DEEP, TOO_LARGE
 from upwell.reading.rows import Rows
-from upwell.reading.sources import Source, count_lines
+from upwell.reading.sources import COLUMNAR_BYTES, Source, count_lines
 from upwell.settings.reading import Reading
 
 # Also reads what Python's own `json` writes: NaN, and half of a surrogate pair.
 LENIENT = json.JSONDecoder(parse_constant=lambda name: None, strict=False)
 _FRAME_KEYS = frozenset({"payload", "$type"})  # Flat, yet not posts as they stand.
-_COLUMNAR_BYTES = 200_000  # Below this, loading Arrow costs more than it saves.
 
 
 class JsonLines:
@@ -57,7 +56,7 @@ class JsonLines:
 
     def _as_columns(self, first: int, block: bytes) -> Rows | None:
         """The block's rows, if every line is a flat object with the first line's fields or a post's."""
-        if len(block) < _COLUMNAR_BYTES or not block.startswith(b"{"):
+        if len(block) < COLUMNAR_BYTES or not block.startswith(b"{"):
             return None
         try:
             sample = msgspec.json.decode(block[: block.index(b"\n")], type=dict[str, str | int | bool | None])

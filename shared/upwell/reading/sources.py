@@ -18,6 +18,7 @@ from upwell.errors import UpwellError
 from upwell.reading.limits import RECORD_BYTES
 
 BLOCK_BYTES = 2 << 20
+COLUMNAR_BYTES = 200_000  # For a smaller block, loading Arrow's parsers costs more than it saves.
 PARQUET_MARK = b"PAR1"
 
 

@@ -8,8 +8,8 @@ import polars as pl
 from upwell.errors import UpwellError
 from upwell.reading.checking import with_times
 from upwell.reading.choosing import post_layout
-from upwell.reading.delimited import find_header
 from upwell.reading.formats import is_json, open_source, read_rows, set_back
+from upwell.reading.headers import find_header
 from upwell.reading.json_lines import LENIENT
 from upwell.reading.layouts import Ambiguous, Chooser, Layout, NoLayout, bind, first_of, locate
 from upwell.reading.rows import Rows
