@@ -1,6 +1,7 @@
 """Several live sources feed one pipeline, and each post counts once through a restart of the listener."""
 
 import signal
+import time
 import urllib.request
 from datetime import UTC, datetime
 
@@ -72,3 +73,30 @@ def test_the_demo_shows_bursts_at_once_and_all_stops_together(brokers, tmp_path)
         assert len(children) == 6
         assert supervisor.end(signal.SIGTERM) == 0
         assert not any(child.is_running() for child in children)
+
+
+def test_running_services_pick_up_a_changed_block_list(brokers, tmp_path):
+    [port], blocked = free_ports(1), tmp_path / "blocked"
+    blocked.write_text("")
+    settings = {"window": "1s", "score": "paper", "top": 0, "partitions": 1, "shards": 1, "blocklist": blocked}
+    with Pipeline(brokers, tmp_path, **settings) as pipeline:
+        for name in ("filter", "packer", "ranker"):
+            pipeline.start(name)
+        pipeline.start("listener", "--source", "http", "--http-port", port).await_ready()
+
+        def listed_after_a_quiet_window(word):
+            """The paper's score lists a word that it has seen before, and not in the last window."""
+            for _ in range(2):
+                now = datetime.now(UTC).isoformat()
+                post(port, [orjson.dumps({"created_at": now, "text": f"volcano. {word}"})] * 500)
+                time.sleep(2.1)
+
+            def lists():
+                windows = once_each(pipeline.values("bursts"))
+                return [own for w in windows if word in (own := {burst["keyword"] for burst in w["bursts"]})]
+
+            return set().union(*until(lists, word))
+
+        assert listed_after_a_quiet_window("earlier") == {"volcano", "earlier"}
+        blocked.write_text("Volcano\n")
+        assert listed_after_a_quiet_window("later") == {"later"}
