@@ -28,8 +28,6 @@ def _is_decoration(character: str) -> bool:
 
 
 def _fold_letter(character: str) -> str:
-    if "가" <= character <= "힣":  # Whole syllables, so that particles can be recognised.
-        return character
     parts = unicodedata.normalize("NFKD", unicodedata.normalize("NFKD", character).casefold())
     folded = "".join(part for part in parts if not _is_decoration(part)).translate(_VARIANTS)
     if folded and ord(folded[0]) <= LAST_LATIN_OR_GREEK and not unicodedata.combining(folded[0]):
@@ -91,3 +89,6 @@ def _unseen(data: Array, kinds: Array) -> Array:
 
 for _code in range(128):
     _enter(_code)
+# The Han ideographs and Korean syllables are most of the characters in use, and fold to themselves.
+for _block in (np.arange(0x4E00, 0xA000), np.arange(0xAC00, 0xD7A4)):
+    FOLDS[_block], KINDS[_block] = _block, LETTER
