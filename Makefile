@@ -25,7 +25,7 @@ faults: install-dev
 	$(BIN)/python -m tests.kafka.faults
 
 soak: install-dev
-	$(BIN)/python -m tests.kafka.soak $(POSTS)
+	$(BIN)/python -m tests.kafka.soak $(DATA)
 
 bench: install-dev
 	$(BIN)/python -m benchmarks.speed $(SUITES) $(addprefix --data ,$(or $(DATA),$(error name the posts: make bench DATA=PATH)))

@@ -144,4 +144,6 @@ def _warm_up(lines: list[bytes]) -> list[bytes]:
 def _filler(start: int) -> list[bytes]:
     """Three thin windows. Before the posts they show that a peer is running; after them they close the last window."""
     times = [iso(start + WINDOW * window) for window in range(3) for _ in range(20)]
-    return [json.dumps({"created_at": at, "text": f"filler number{number}"}).encode() for number, at in enumerate(times)]
+    return [
+        json.dumps({"created_at": at, "text": f"filler number{number}"}).encode() for number, at in enumerate(times)
+    ]
