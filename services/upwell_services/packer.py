@@ -1,7 +1,8 @@
 """The packer service: a span's clean posts in; its keyword counts out, split by shard."""
 
 from upwell.settings.detection import Ranking
-from upwell.stages.pack import pack, split_by_keyword
+from upwell.stages.bags import split_by_keyword
+from upwell.stages.pack import pack
 from upwell.stages.pieces import Piece
 from upwell.stages.talk import read_talk
 from upwell_services import metrics

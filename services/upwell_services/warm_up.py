@@ -27,7 +27,8 @@ def warm_up(service: str, filtering: Filtering, ranking: Ranking) -> None:
     if service == "filter":
         return
 
-    from upwell.stages.pack import pack, split_by_keyword
+    from upwell.stages.bags import split_by_keyword
+    from upwell.stages.pack import pack
     from upwell.stages.talk import read_talk
 
     ranking = replace(ranking, window=60)

@@ -21,10 +21,11 @@ from upwell.rules import Rules
 from upwell.settings.detection import Filtering, Ranking
 from upwell.settings.kafka import Serving
 from upwell.settings.relating import Relating
+from upwell.stages.bags import Bag
 from upwell.stages.daily import DayCounter
 from upwell.stages.filter import Filter
 from upwell.stages.merge import Merge
-from upwell.stages.pack import Bag, pack
+from upwell.stages.pack import pack
 from upwell.stages.pieces import Piece
 from upwell.stages.sequence import Sequencer
 from upwell.stages.shard import Candidates, Shard

@@ -14,10 +14,11 @@ from upwell.posts import Batch
 from upwell.rules import Rules
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.stages import daily
+from upwell.stages.bags import split_by_keyword
 from upwell.stages.daily import DayCounter
 from upwell.stages.filter import Filter, split_by_author
 from upwell.stages.merge import Merge
-from upwell.stages.pack import pack, split_by_keyword
+from upwell.stages.pack import pack
 from upwell.stages.pieces import Piece
 from upwell.stages.sequence import Sequencer, split_by_text
 from upwell.stages.shard import Shard

@@ -14,7 +14,7 @@ from faust.types import TP
 from upwell import wire
 from upwell.errors import UpwellError
 from upwell.settings.detection import Ranking
-from upwell.stages.pack import Bag
+from upwell.stages.bags import Bag
 from upwell.stages.shard import Shard, ShardState
 from upwell_services import metrics
 from upwell_services.kafka import snapshots

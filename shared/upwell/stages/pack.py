@@ -8,12 +8,10 @@ from upwell.compiled import Array, kernel, values
 from upwell.hashing import add_if_new, slots_for
 from upwell.language_codes import ANY_LANGUAGE, LANGUAGE_COUNT
 from upwell.settings.detection import Ranking
-from upwell.stages.bags import Bag, split_by_keyword
+from upwell.stages.bags import Bag
 from upwell.stages.talk import Talk
 from upwell.text.keywords import LONGEST_PHRASE, is_phrase, post_keywords, scratch_for
 from upwell.text.tokens import Tokens
-
-__all__ = ["Bag", "pack", "split_by_keyword"]
 
 # What one account can add to a window's total.
 MOST_WORDS_A_VOICE = 200

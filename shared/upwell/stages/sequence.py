@@ -41,14 +41,11 @@ class Sequencer:
             return []
         microseconds = (posts["created_at"] if times is None else times).dt.epoch("us").to_numpy()
         windows = np.maximum.accumulate(microseconds // (self._size * 1_000_000))
-        if self.state.first is None:
-            self.state = replace(self.state, first=int(windows[0]))
-        assert self.state.first is not None
-        first = self.state.first
+        first = int(windows[0]) if self.state.first is None else self.state.first
         windows = np.maximum(windows, first)
         places = np.arange(self.state.posts, self.state.posts + len(posts))
         posts = posts.hstack([pl.Series("window", windows), pl.Series("place", places)])
-        self.state = replace(self.state, posts=self.state.posts + len(posts), day_is_open=True)
+        self.state = replace(self.state, first=first, posts=self.state.posts + len(posts), day_is_open=True)
 
         pieces = []
         if self.state.rules not in (None, rules) and windows[-1] > first:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 from upwell.messages import Story
 from upwell.stories.markers import marker_words
@@ -42,13 +43,10 @@ def follow(
         telling_first = sorted(keywords, key=lambda keyword: keyword.words <= marker_words())
         shown = [keyword.spelling for keyword in telling_first[:KEYWORDS_SHOWN]]
         still_open.append(OpenStory(story_id, window, shown, list(dict.fromkeys(words))[:WORDS_REMEMBERED]))
-        story = _ended(still_open[-1])
-        story["state"] = "ongoing" if story_id in earlier else "new"
-        story["score"], story["authors"], story["examples"] = keywords[0].score, parts[0].authors, parts[0].examples
-        told.append(story)
+        told.append(_told(still_open[-1], "ongoing" if story_id in earlier else "new", keywords[0].score, parts[0]))
     for quiet in (story for story in stories if story.id not in continued):
         if window - quiet.last_window >= QUIET_WINDOWS_TO_END:
-            told.append(_ended(quiet))
+            told.append(_told(quiet, "ended"))
         else:
             still_open.append(quiet)
     return still_open, told
@@ -60,6 +58,15 @@ def _overlap(topic: Topic, story: OpenStory) -> float:
     return known / sum(keyword.score for keyword in topic.keywords)
 
 
-def _ended(story: OpenStory) -> Story:
-    title = ", ".join(story.keywords[:KEYWORDS_IN_TITLE])
-    return Story(id=story.id, state="ended", title=title, keywords=story.keywords, score=0.0, authors=0, examples=[])
+def _told(
+    story: OpenStory, state: Literal["new", "ongoing", "ended"], score: float = 0.0, topic: Topic | None = None
+) -> Story:
+    return Story(
+        id=story.id,
+        state=state,
+        title=", ".join(story.keywords[:KEYWORDS_IN_TITLE]),
+        keywords=story.keywords,
+        score=score,
+        authors=topic.authors if topic else 0,
+        examples=topic.examples if topic else [],
+    )
