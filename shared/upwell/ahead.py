@@ -1,40 +1,66 @@
 """Runs one stage beside the next. The compiled loops and Polars release the interpreter lock, so both make progress."""
 
 import threading
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, wait
-from typing import TypeVar
+from typing import Generic, TypeVar
 
 Item = TypeVar("Item")
 
 
-def ahead(items: Iterable[Item], affordable: Callable[[Item], bool] = lambda _: True) -> Iterator[Item]:
-    """The same items, made in a thread: the first at once, and each other while an `affordable` one is in use."""
-    source = iter(items)
+def ahead(items: Iterable[Item], share: Callable[[Item], float] = lambda _: 0.5) -> Iterator[Item]:
+    """The same items, made in a thread that starts at once.
 
-    def make(into: Future[list[Item]]) -> None:
+    Each item takes a `share` of the room until the one after it is asked for. None is begun while the room is full.
+    """
+    maker = _Maker(iter(items), share)
+    # A daemon, unlike a pool's worker, does not hold up the exit while it waits on a quiet source.
+    threading.Thread(target=maker.make, daemon=True).start()
+    return maker.follow()
+
+
+class _Maker(Generic[Item]):
+    def __init__(self, source: Iterator[Item], share: Callable[[Item], float]) -> None:
+        self._source, self._share = source, share
+        self._made, self._shares = deque[Item](), deque[float]()
+        self._changed = threading.Condition()
+        self._end: BaseException | None = None
+        self._wanted = True
+
+    def make(self) -> None:
         try:
-            into.set_result([next(source)])
-        except StopIteration:
-            into.set_result([])
-        except BaseException as error:
-            into.set_exception(error)
+            while self._wanted:
+                self._put(next(self._source))
+                with self._changed:
+                    self._changed.wait_for(lambda: sum(self._shares) < 1)
+        except BaseException as end:
+            with self._changed:
+                self._end = end
+                self._changed.notify()
 
-    def start() -> Future[list[Item]]:
-        coming: Future[list[Item]] = Future()
-        # A daemon, unlike a pool's worker, does not hold up the exit while it waits on a quiet source.
-        threading.Thread(target=make, args=(coming,), daemon=True).start()
-        return coming
+    def follow(self) -> Iterator[Item]:
+        try:
+            while self._has_next():
+                yield self._made.popleft()
+                with self._changed:
+                    self._shares.popleft()
+                    self._changed.notify()
+        finally:
+            with self._changed:
+                self._wanted, self._share = False, lambda _: 0
+                self._shares.clear()
+                self._changed.notify()
 
-    def finish(coming: Future[list[Item]]) -> list[Item]:
-        while not coming.done():
-            wait([coming], 0.2)  # Under Polars' signal handler, Ctrl-C does not end a wait that has no time limit.
-        return coming.result()
+    def _put(self, item: Item) -> None:
+        with self._changed:
+            self._shares.append(self._share(item))
+            self._made.append(item)
+            self._changed.notify()
 
-    def follow(coming: Future[list[Item]]) -> Iterator[Item]:
-        while made := finish(coming):
-            early = start() if affordable(made[0]) else None
-            yield made.pop()
-            coming = early or start()
-
-    return follow(start())
+    def _has_next(self) -> bool:
+        with self._changed:
+            while not self._made and self._end is None:
+                self._changed.wait(0.2)  # Under Polars' signal handler, Ctrl-C does not end a wait with no time limit.
+        if self._made or isinstance(self._end, StopIteration):
+            return bool(self._made)
+        raise self._end or AssertionError

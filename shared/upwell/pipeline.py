@@ -17,8 +17,8 @@ from upwell.stages.sequence import Sequencer
 from upwell.stages.shard import Shard
 from upwell.stages.talk import Talk, read_talk
 
-# A larger span is ranked before the next is read, which saves memory.
-POSTS_HELD_TWICE = 150_000
+# How far one stage may run ahead of the next. A larger span is ranked before the next is read, which saves memory.
+POSTS_AHEAD, ITEMS_AHEAD = 100_000, 8
 
 
 def sequenced(batches: Iterable[Batch], sequencer: Sequencer, rule_files: RuleFiles) -> Iterator[Piece]:
@@ -29,12 +29,11 @@ def sequenced(batches: Iterable[Batch], sequencer: Sequencer, rule_files: RuleFi
 
 
 def closed_spans(pieces: Iterable[Piece], post_filter: Filter) -> Iterator[Talk]:
-    cleaned = ahead(_by_span(ahead(map(post_filter.clean, pieces))), lambda span: _posts(span) < POSTS_HELD_TWICE)
-    return ahead(map(read_talk, cleaned), lambda talk: len(talk.posts) < POSTS_HELD_TWICE)
+    return ahead(map(read_talk, _by_span(ahead(map(post_filter.clean, pieces), _share))), _share)
 
 
-def _posts(pieces: list[Piece]) -> int:
-    return sum(len(piece.posts) for piece in pieces)
+def _share(item: Piece | Talk) -> float:
+    return max(len(item.posts) / POSTS_AHEAD, 1 / ITEMS_AHEAD)
 
 
 def _by_span(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import ExitStack
-from io import BytesIO
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 
@@ -16,19 +16,24 @@ from upwell.reading.checking import KEYED
 ORDER = ["created_at", "id", "text", "author", "lang", "url", "key"]
 RUN_BYTES = 96 << 20
 _ROW_BYTES = 104  # What a row takes besides its strings.
-_PAGES_A_RUN = 128
+_PAGES_A_RUN = 64
 _LEAST_MERGED = 32_000
 
 
 class Sorter:
-    """Writes sorted runs to a temporary file in pages, then reads the pages in the order of their first posts."""
+    """Writes sorted runs to a temporary file in pages, then reads the pages in the order of their first posts.
+
+    It holds two runs: one is written while the next is gathered. An input no larger than that is never written.
+    """
 
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._run: list[pl.DataFrame] = []
-        self._run_bytes = 0
+        self._run_bytes = -RUN_BYTES
         self._file: IO[bytes] | None = None
         self._pages: list[tuple[Any, ...]] = []  # Each page's first post, offset and size.
+        self._writer = ThreadPoolExecutor(1)
+        self._written: Future[None] | None = None
 
     def add(self, posts: pl.DataFrame) -> None:
         self._run.append(posts)
@@ -38,52 +43,80 @@ class Sorter:
 
     def sorted(self) -> Iterator[pl.DataFrame]:
         if self._file is None:
-            yield self._take_run()
+            pages = self._take_run()
+            while pages:
+                yield pages.pop(0)
             return
         self._spill()
-        pages = pl.DataFrame(self._pages, {**KEYED, "offset": pl.Int64, "size": pl.Int64}, orient="row").sort(ORDER)
-        left, loaded, count = KEYED.to_frame(), list[pl.DataFrame](), 0
-        for at, (offset, size) in enumerate(pages.select("offset", "size").iter_rows()):
+        self._finish_writing()
+        index = pl.DataFrame(self._pages, {**KEYED, "offset": pl.Int64, "size": pl.Int64}, orient="row").sort(ORDER)
+        loaded, count, left = [KEYED.to_frame()], 0, 0
+        for at, (offset, size) in enumerate(index.select("offset", "size").iter_rows()):
             # Loading as much as is left over keeps the cost of sorting the leftovers again linear.
-            if count >= max(_LEAST_MERGED, len(left)):
+            if count >= max(_LEAST_MERGED, left):
                 # No unread post comes before the first post of this page.
-                ready, left = _split(pl.concat([left, *loaded]), pages[at].select(KEYED.names()))
-                loaded, count = [], 0
+                ready, later = _split(pl.concat(loaded, how="diagonal"), index[at].select(KEYED.names()))
+                loaded, count, left = [later], 0, len(later)
                 yield ready
             self._file.seek(offset)
             loaded.append(pl.read_ipc_stream(self._file.read(size)))
             count += len(loaded[-1])
-        yield pl.concat([left, *loaded]).sort(ORDER)
+        yield _in_order(pl.concat(loaded, how="diagonal"))
 
-    def _take_run(self) -> pl.DataFrame:
-        run = pl.concat([KEYED.to_frame(), *self._run])
+    def _take_run(self) -> list[pl.DataFrame]:
+        """The run in order, as pages, so that each can be freed when it has been used."""
+        run = _in_order(pl.concat([KEYED.to_frame(), *self._run]))
         self._run, self._run_bytes = [], 0
-        return _in_order(run)
+        return list(run.iter_slices(len(run) // _PAGES_A_RUN + 1))
 
     def _spill(self) -> None:
-        run = self._take_run()
-        try:
-            # The file has no name, so even a killed process leaves nothing behind.
-            self._file = self._file or self._stack.enter_context(TemporaryFile())  # noqa: SIM115
-            for page in run.iter_slices(len(run) // _PAGES_A_RUN + 1):
-                data = BytesIO()
-                page.write_ipc_stream(data)
-                self._pages.append((*page.row(0), self._file.seek(0, os.SEEK_END), data.tell()))
-                self._file.write(data.getbuffer())
-            self._file.flush()
-        except OSError as error:
-            raise UpwellError(f"cannot sort in {gettempdir()}: {error.strerror}; set TMPDIR to a larger disk") from None
+        pages = self._take_run()
+        self._finish_writing()
+        if self._file is None:
+            with _on_disk():  # The file has no name, so even a killed process leaves nothing behind.
+                self._file = self._stack.enter_context(TemporaryFile())  # noqa: SIM115
+            self._stack.enter_context(self._writer)
+        self._written = self._writer.submit(self._write, pages, self._file)
+
+    def _write(self, pages: list[pl.DataFrame], file: IO[bytes]) -> None:
+        while pages:
+            page = pages.pop(0)
+            # Writing is slow, so empty columns are left out, and strings take their smaller form.
+            filled = page[[column.name for column in page if column.count()]]
+            data = filled.write_ipc_stream(None, compat_level=pl.CompatLevel.oldest()).getbuffer()
+            self._pages.append((*page.row(0), file.seek(0, os.SEEK_END), file.write(data)))
+        file.flush()
+
+    def _finish_writing(self) -> None:
+        if self._written:
+            with _on_disk():
+                self._written.result()
+
+
+@contextmanager
+def _on_disk() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UpwellError(f"cannot sort in {gettempdir()}: {error.strerror}; set TMPDIR to a larger disk") from None
+
+
+def _is_ordered(posts: pl.DataFrame) -> bool:
+    """Most files are sorted already, which costs far less to see than to do. Ties are left to the sort."""
+    time, post = pl.col("created_at"), pl.col("id")
+    follows = (time > time.shift()) | ((time == time.shift()) & (post > post.shift()))
+    return bool(posts.select(follows.slice(1).fill_null(False).all()).item())
 
 
 def _in_order(posts: pl.DataFrame) -> pl.DataFrame:
-    """Most files are sorted already, which costs far less to see than to do."""
-    time, post = pl.col("created_at"), pl.col("id")
-    follows = (time > time.shift()) | ((time == time.shift()) & (post > post.shift()))
-    return posts if posts.select(follows.slice(1).fill_null(False).all()).item() else posts.sort(ORDER)
+    return posts if _is_ordered(posts) else posts.sort(ORDER)
 
 
 def _split(posts: pl.DataFrame, bound: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """`posts` in order, cut after those that are not later than the single post `bound`."""
-    both = pl.concat([posts, bound]).with_row_index("row").sort([*ORDER, "row"])
+    both = pl.concat([posts, bound])
+    if _is_ordered(both):
+        return posts, KEYED.to_frame()
+    both = both.with_row_index("row").sort([*ORDER, "row"])
     at = both["row"].arg_max() or 0
     return both[:at].drop("row"), both[at + 1 :].drop("row")

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from upwell.compiled import Array, kernel
+from upwell.compiled import Array, loop
 
 
 def _affixes(listing: str) -> Array:
@@ -20,7 +20,7 @@ _KOREAN_PARTICLES = _affixes(
 )
 
 
-@kernel
+@loop
 def _stands_at(chars: Array, start: int, affix: Array) -> bool:
     for place in range(affix[0]):  # noqa: SIM110 (Numba compiles no generator expressions)
         if chars[start + place] != affix[1 + place]:
@@ -28,7 +28,7 @@ def _stands_at(chars: Array, start: int, affix: Array) -> bool:
     return True
 
 
-@kernel
+@loop
 def arabic_stem(chars: Array, start: int, end: int) -> tuple[int, int]:
     for prefix in _ARABIC_PREFIXES:
         if end - start - prefix[0] >= 3 and _stands_at(chars, start, prefix):
@@ -43,7 +43,7 @@ def arabic_stem(chars: Array, start: int, end: int) -> tuple[int, int]:
     return start, end
 
 
-@kernel
+@loop
 def korean_stem_end(chars: Array, start: int, end: int) -> int:
     """Strips until nothing matches, so that a name which ends like a particle has one stem, bare or not."""
     row = 0

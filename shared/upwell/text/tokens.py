@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, buffers, inline, kernel, longest_stretch
+from upwell.compiled import Array, buffers, inline, longest_stretch, loop
 from upwell.hashing import HASH_SEED, absorb, mix
 from upwell.text import characters
 from upwell.text.characters import ACCENT, CODE_BITS, DIGIT, IGNORED, LAST_LATIN_OR_GREEK, LETTER, SIGN, SPACE, decode
@@ -52,7 +52,13 @@ def tokenise(texts: pl.Series) -> Tokens:
     """Tokenise texts that went through `prepare`."""
     data, offsets = buffers(texts)
     characters.learn(data)
-    return Tokens(data, *_scan(data, offsets, characters.KINDS, characters.FOLDS))
+    room = 2 * longest_stretch(offsets) + _PADDING
+    scratch = np.empty(room, np.int32), np.empty(room, np.uint8), np.empty(room, np.int64), np.empty(room, np.int32)
+    most = len(data) // 2 + len(texts)  # Pages that are never written cost nothing.
+    columns = [np.empty(most, kind) for kind in (np.uint64, np.int64, np.uint16, np.uint8)]
+    firsts = np.zeros(len(offsets), np.int64)
+    _scan(Tokens(data, firsts, *columns), offsets, (characters.KINDS, characters.FOLDS), scratch)
+    return Tokens(data, firsts, *(column[: firsts[-1]] for column in columns))
 
 
 @inline
@@ -121,7 +127,7 @@ def _is_address(chars: Array, kinds: Array, start: int, end: int) -> bool:
     )
 
 
-@kernel
+@loop
 def _without_drawl(chars: Array, start: int, end: int) -> int:
     """Three or more of a letter are one drawn-out letter, as in "goooal", but not in "VIII". Returns the new end."""
     kept = start
@@ -139,15 +145,18 @@ def _without_drawl(chars: Array, start: int, end: int) -> int:
 def _hash(chars: Array, start: int, end: int) -> tuple[Any, bool]:
     """A word's key, and whether it has three of a character in a row."""
     state, previous, repeats, tripled = HASH_SEED, 0, False, False
-    for char in chars[start:end]:
+    for place in range(np.uint64(start), np.uint64(end)):
+        char = chars[place]
         state, tripled = absorb(state, char), tripled | (repeats & (char == previous))
         previous, repeats = char, char == previous
     return mix(state, 0), tripled
 
 
-@kernel
-def _stem_key(word: Array, is_plain: bool) -> Any:
-    start, end = 0, len(word)
+@loop
+def _stem_key(written: Array, is_plain: bool, word: Array) -> Any:
+    start, end = 0, len(written)
+    for place in range(end):
+        word[place] = written[place]
     if is_plain and end > 3:
         end = _without_drawl(word, start, end)
     if _ARABIC_FIRST <= word[0] <= _ARABIC_LAST:
@@ -165,18 +174,12 @@ def _flags(chars: Array, kinds: Array, start: int, end: int) -> int:
     return WEAK if kinds[start] == DIGIT else STOP
 
 
-@kernel
-def _scan(data: Array, offsets: Array, all_kinds: Array, folds: Array) -> tuple[Array, Array, Array, Array, Array]:
-    posts = len(offsets) - 1
-    room = 2 * longest_stretch(offsets) + _PADDING
-    chars, kinds, places = np.empty(room, np.int32), np.empty(room, np.uint8), np.empty(room, np.int64)
-    most = len(data) // 2 + posts  # Pages that are never written cost nothing.
-    keys, starts = np.empty(most, np.uint64), np.empty(most, np.int64)
-    sizes, flags = np.empty(most, np.uint16), np.empty(most, np.uint8)
-    firsts = np.zeros(posts + 1, np.int64)
+@loop
+def _scan(tokens: Tokens, offsets: Array, table: tuple[Array, Array], scratch: tuple[Array, ...]) -> None:
+    (data, firsts, keys, starts, sizes, flags), (chars, kinds, places, stem) = tokens, scratch
     count = 0
-    for post in range(posts):
-        length = _fold(data, offsets[post], offsets[post + 1], (all_kinds, folds), (chars, kinds, places))
+    for post in range(len(offsets) - 1):
+        length = _fold(data, offsets[post], offsets[post + 1], table, (chars, kinds, places))
         at, joined = 0, 0
         while at < length:
             start, char = at, chars[at]
@@ -210,7 +213,7 @@ def _scan(data: Array, offsets: Array, all_kinds: Array, folds: Array) -> tuple[
             if kept:
                 flags[count] = joined | _flags(chars, kinds, start, end)
                 if tripled or max(char, chars[end - 1]) >= _ARABIC_FIRST:
-                    key = _stem_key(chars[start:end].copy(), kinds[start] == LETTER)
+                    key = _stem_key(chars[start:end], kinds[start] == LETTER, stem)
                 keys[count], starts[count] = key, places[start]
                 sizes[count] = min(places[end] - places[start], 0xFFFF)
                 count += 1
@@ -219,4 +222,3 @@ def _scan(data: Array, offsets: Array, all_kinds: Array, folds: Array) -> tuple[
                 at += 1
             at += kinds[at] == SPACE
         firsts[post + 1] = count
-    return firsts, keys[:count], starts[:count], sizes[:count], flags[:count]

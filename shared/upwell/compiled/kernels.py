@@ -1,29 +1,38 @@
-"""How loops are compiled, and how columns get into and out of them."""
+"""The decorators that compile a function."""
 
 from collections.abc import Callable
 from typing import Any, TypeVar, cast
 
 import numba
-import numpy as np
-import polars as pl
-import pyarrow as pa
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from upwell.compiled.cache import QuickCache
+from upwell.compiled.columns import Array
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
     """Compile once, keep the result on disk, and let other threads run meanwhile."""
-    return cast(Function, numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return _compiled(function, _nrt=True)
+
+
+def loop(function: Function) -> Function:
+    """A kernel that makes no array, and so need not count references to arrays, at an atomic operation each."""
+    return _compiled(function, _nrt=False)
 
 
 def inline(function: Function) -> Function:
-    """A helper of kernels that takes arrays: a real call would count references to each of them."""
+    """A helper that becomes part of each kernel that calls it."""
     return cast(Function, numba.njit(inline="always", error_model="numpy")(function))
+
+
+def _compiled(function: Function, **options: Any) -> Function:
+    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    compiled._cache = QuickCache(function)
+    return cast(Function, compiled)
 
 
 @kernel
@@ -50,25 +59,3 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
 
 
 prefetch: Any = intrinsic(_prefetch)
-
-
-def frozen(array: Array) -> Array:
-    """A read-only view. Kernels are compiled again for each mix of writable and read-only arguments."""
-    view = np.ascontiguousarray(array).view()
-    view.flags.writeable = False
-    return view
-
-
-def values(column: pl.Series) -> Array:
-    return frozen(column.to_numpy())
-
-
-def buffers(strings: pl.Series) -> tuple[Array, Array]:
-    """All the UTF-8 bytes, and where each string starts and the last one ends. A null is empty."""
-    _, offsets, data = strings.fill_null("").rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()
-    return frozen(np.frombuffer(data, np.uint8)), frozen(np.frombuffer(offsets, np.int64, len(strings) + 1))
-
-
-def strings(data: Array, offsets: Array) -> pl.Series:
-    """The reverse of `buffers`."""
-    return pl.Series(pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data)))

@@ -1,0 +1,32 @@
+"""Polars columns as the arrays that compiled loops take, and back."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+
+def frozen(array: Array) -> Array:
+    """A read-only view. Kernels are compiled again for each mix of writable and read-only arguments."""
+    view = np.ascontiguousarray(array).view()
+    view.flags.writeable = False
+    return view
+
+
+def values(column: pl.Series) -> Array:
+    return frozen(column.to_numpy())
+
+
+def buffers(strings: pl.Series) -> tuple[Array, Array]:
+    """All the UTF-8 bytes, and where each string starts and the last one ends. A null is empty."""
+    _, offsets, data = strings.fill_null("").rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()
+    return frozen(np.frombuffer(data, np.uint8)), frozen(np.frombuffer(offsets, np.int64, len(strings) + 1))
+
+
+def strings(data: Array, offsets: Array) -> pl.Series:
+    """The reverse of `buffers`."""
+    return pl.Series(pa.LargeStringArray.from_buffers(len(offsets) - 1, pa.py_buffer(offsets), pa.py_buffer(data)))
