@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: demo install install-dev test lint kafka faults soak bench accuracy schemas lock clean
+.PHONY: demo install install-dev test lint kafka faults soak bench accuracy schemas lock
 
 demo: install
 	$(BIN)/upwell detect --source demo
@@ -41,13 +41,11 @@ lock:
 	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements/dev.txt \
 		--group test --group bench --constraint requirements/runtime.txt
 
-clean:
-	find shared services -name __pycache__ -prune -exec rm -r {} +
-
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
 
 .venv/%.installed: requirements/%.txt pyproject.toml | $(BIN)/python
 	$(PIP) --requirement $<
 	$(PIP) --no-deps --editable .
+	$(BIN)/python -m compileall -q shared services
 	touch $@

@@ -1,4 +1,4 @@
-"""Plain Python with Counter: `python -m benchmarks.peers.counter POSTS STOPWORDS SECONDS [--detect]`."""
+"""Plain Python: `python -m benchmarks.peers.counter POSTS STOPWORDS SECONDS [--detect] [--count-only]`."""
 
 import sys
 from collections import Counter
@@ -12,7 +12,7 @@ import orjson
 from benchmarks.peers.paper import LINK, Ranker, keywords
 
 
-def main(path: str, stopwords_path: str, seconds: int, detect: bool) -> None:
+def main(path: str, stopwords_path: str, seconds: int, detect: bool, count_only: bool) -> None:
     lists = {code: frozenset(words) for code, words in orjson.loads(Path(stopwords_path).read_bytes()).items()}
     english, ranker = lists["en"], Ranker()
     if detect:
@@ -26,8 +26,9 @@ def main(path: str, stopwords_path: str, seconds: int, detect: bool) -> None:
             for post in group:
                 text = LINK.sub(" ", post["text"])
                 counts.update(keywords(text, lists.get(eldc.detect(text), english) if detect else english))
-            print(orjson.dumps({"start": int(window * seconds), "top": ranker.rank(counts)}).decode())
+            top = [] if count_only else ranker.rank(counts)
+            print(orjson.dumps({"start": int(window * seconds), "top": top}).decode())
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), "--detect" in sys.argv)
+    main(sys.argv[1], sys.argv[2], int(sys.argv[3]), "--detect" in sys.argv, "--count-only" in sys.argv)

@@ -4,23 +4,27 @@ import os
 import platform
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import click
 import psutil
 
 from benchmarks.data import Corpus
-from benchmarks.speed import cases, formats, latency, on_kafka, one_process
+from benchmarks.speed import cases, formats, latency, on_kafka, one_process, recovery
 from benchmarks.speed.plan import Plan
 
 SUITES = {
     "startup": one_process.startup,
     "detect": one_process.against_peers,
+    "detect-2m": partial(one_process.against_peers, size=2_000_000),
     "scaling": one_process.scaling,
     "cases": cases.commands,
     "board": cases.board,
     "formats": formats.reading,
     "kafka": on_kafka.against_peers,
+    "kafka-2m": partial(on_kafka.against_peers, size=2_000_000),
+    "recovery": recovery.ranker,
     "latency": latency.short_windows,
     "latency-5m": latency.long_windows,
 }
@@ -32,7 +36,7 @@ SUITES = {
 @click.option("--repeats", default=3, type=click.IntRange(1), help="Runs of which the median is given.")
 @click.option("--scale", default=1.0, type=click.FloatRange(0.001, 1), help="Shrink every input, for a trial.")
 @click.option("--only", default="", help="Run only the rows whose names match this pattern.")
-@click.option("--windows", default=12, type=click.IntRange(1), help="10 s windows whose latency is taken.")
+@click.option("--windows", default=100, type=click.IntRange(1), help="10 s windows whose latency is taken.")
 def main(suites: tuple[str, ...], data: tuple[str, ...], repeats: int, scale: float, only: str, windows: int) -> None:
     """Time SUITES, by default all, on the real posts in --data. Inputs and peers are built once, in ~/.cache/upwell."""
     plan = Plan(Corpus(data), repeats, scale, only, windows)

@@ -4,6 +4,7 @@ The topic starts with the window before as a backlog, so that every window that 
 """
 
 import itertools
+import math
 import statistics
 import threading
 import time
@@ -63,6 +64,7 @@ def _measure(plan: Plan, window: int, count: int) -> None:
         "Windows": str(count),
         "Posts in each": f"{statistics.median(posts):,.0f}",
         "Median s": f"{statistics.median(delays):.2f}",
+        "99th percentile s": f"{sorted(delays)[math.ceil(0.99 * count) - 1]:.2f}" if count >= 100 else "",
         "Worst s": f"{max(delays):.2f}",
         "Cores, with the backlog": f"{cores:.2f}",
         "Memory MB": f"{megabytes:,.0f}",

@@ -61,15 +61,19 @@ PEERS = {
     "Flink": Peer(partial(_java, "Flink"), 1, 2),
     "Flink, ranking only counts of 20 or more": Peer(partial(_java, "Flink", "-Dleast=20"), 1, 2),
     "Kafka Streams": Peer(partial(_java, "Streams"), 0.2, 1, messages_a_window=2),
-    "Quix Streams": Peer(_quix, 0.02, 1),
+    "Quix Streams": Peer(_quix, 0.05, 1),
 }
 
 
-def against_peers(plan: Plan) -> None:
-    files = {"Upwell": plan.real()} | {name: plan.real(peer.share) for name, peer in PEERS.items() if plan.wants(name)}
+def against_peers(plan: Plan, size: int = 0) -> None:
+    """On the real posts, or on `size` scaled ones with the peers that can take them all."""
+    peers = {name: peer for name, peer in PEERS.items() if plan.wants(name) and (peer.share == 1 or not size)}
+    shares = {"Upwell": 1} | {name: peer.share for name, peer in peers.items()}
+    files = {name: plan.scaled(size) if size else plan.real(share) for name, share in shares.items()}
     with Cluster() as cluster:
+        _run_upwell(cluster.bootstrap, plan.real())  # The broker compiles its hot code before any clock starts.
         rows = {"Upwell": partial(_run_upwell, cluster.bootstrap, files["Upwell"])}
-        rows |= {name: partial(_run_peer, cluster.bootstrap, files.get(name), peer) for name, peer in PEERS.items()}
+        rows |= {name: partial(_run_peer, cluster.bootstrap, files[name], peer) for name, peer in peers.items()}
         usages = plan.medians(rows)
     posts = {name: count_lines(file) for name, file in files.items()}
     comparison("On Kafka, start-up excluded; CPU and memory leave out the broker", posts, usages)

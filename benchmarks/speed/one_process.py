@@ -23,14 +23,16 @@ def startup(plan: Plan) -> None:
     table("Start-up", ["Seconds", "CPU s", "Memory MB"], rows)
 
 
-def against_peers(plan: Plan) -> None:
-    posts = plan.real()
+def against_peers(plan: Plan, size: int = 0) -> None:
+    """On the real posts, or on `size` scaled ones."""
+    posts = plan.scaled(size) if size else plan.real()
     commands = {
         "Upwell": [*DETECT, posts],
         "Upwell, `--score paper`": [*DETECT, "--score", "paper", posts],
         "DuckDB, same detector": peer("duck", posts, "--detect"),
         "Counter, same detector": peer("counter", posts, "--detect"),
         "Counter, no detector": peer("counter", posts),
+        "Counter, counting only": peer("counter", posts, "--count-only"),
     }
     usages = plan.medians({name: partial(run, command) for name, command in commands.items()})
     comparison("One process, start-up included", dict.fromkeys(usages, count_lines(posts)), usages)

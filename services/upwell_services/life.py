@@ -16,7 +16,6 @@ from upwell.display import printable
 from upwell.errors import UpwellError
 from upwell.settings.kafka import Serving
 from upwell_services import metrics
-from upwell_services.allocator import reuse_buffers
 
 DRAIN_SECONDS = 8
 PARENT_VARIABLE = "_UPWELL_SUPERVISOR"
@@ -81,7 +80,6 @@ class Life:
         self._threads: set[threading.Thread] = set()
 
     def __enter__(self) -> "Life":
-        reuse_buffers()
         start_log(self.service)
         metrics.export(self.service)
         stop_on_signals(self.stopping)

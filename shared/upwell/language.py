@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from itertools import repeat
 from typing import Any
 
 import eldc
@@ -46,17 +47,27 @@ def languages_of(tags: pl.Series, bare: BareTexts, filtering: Filtering) -> Arra
     return languages
 
 
-def _detect(texts: list[str], filtering: Filtering) -> list[int]:
-    if filtering.detector == "eld" and not filtering.languages:
-        return list(map(NUMBERS.__getitem__, map(_eld().detect_mt, texts)))
-    scores_of = _eld_scores if filtering.detector == "eld" else _langdetect_scores
+def _detect(texts: list[str], filtering: Filtering) -> Array:
     choose = _chooser(filtering.languages)
-    return [choose(text, scores_of(text)) for text in texts]
+    if filtering.detector == "langdetect":
+        return np.array([choose(text, _langdetect_scores(text)) for text in texts])
+    # The best guess alone costs far less than the scores, and settles a post if it is a wanted language.
+    settled = {label: number_of(code) for label, code in _labels(filtering.languages).items()} or NUMBERS
+    guesses = map(_eld().detect_mt, texts)
+    languages = np.fromiter(map(settled.get, guesses, repeat(UNWANTED)), np.int16, len(texts))
+    doubtful = np.flatnonzero(languages == UNWANTED)
+    languages[doubtful] = [choose(texts[row], _eld().detect_details(texts[row]).scores) for row in doubtful.tolist()]
+    return languages
+
+
+def _labels(wanted: tuple[str, ...]) -> dict[str, str]:
+    """The wanted language that each of a detector's labels stands for."""
+    return {label: code for code in wanted for label in _FILED_UNDER.get(code, [])} | {code: code for code in wanted}
 
 
 @cache
 def _chooser(wanted: tuple[str, ...]) -> Callable[[str, Scores], int]:
-    labels = {label: code for code in wanted for label in _FILED_UNDER.get(code, [])} | {code: code for code in wanted}
+    labels = _labels(wanted)
     romanised = not _OFTEN_ROMANISED.isdisjoint(wanted)
     undetectable = any(code not in eldc.LANGUAGES and code not in _FILED_UNDER for code in wanted)
 
@@ -83,10 +94,6 @@ def _eld() -> Any:
     detector = eldc.instance()
     detector.set_scores(eldc.MAX_SCORES)
     return detector
-
-
-def _eld_scores(text: str) -> Scores:
-    return dict(_eld().detect_details(text).scores)
 
 
 @cache

@@ -10,7 +10,7 @@ import psutil
 from confluent_kafka import Consumer, TopicPartition
 
 from benchmarks.data import WINDOW, Corpus
-from tests.kafka.pipeline import Pipeline, until
+from tests.kafka.pipeline import Pipeline
 from tests.support.broker import Cluster
 from upwell_services.kafka.topics import CHANGELOG
 
@@ -31,21 +31,11 @@ def measure(pipeline, services, consumer):
     return sizes
 
 
-def replace_ranker(pipeline, services):
-    """Seconds from a SIGKILL to the next window from a new ranker."""
-    killed_at = time.monotonic()
-    services["ranker"].end()
-    ranker = services["ranker"] = pipeline.start("ranker")
-    until(lambda: ranker.get("/readyz")[0] == 200 and ranker.metric("upwell_windows_published_total"), "a window")
-    return time.monotonic() - killed_at
-
-
 @click.command()
 @click.argument("data", nargs=-1, required=True)
 @click.option("--posts", default=20_000_000, show_default=True)
 @click.option("--per-window", default=20_000, show_default=True)
-@click.option("--kills", default=0, help="Times to kill the ranker, and time its return.")
-def main(data, posts, per_window, kills):
+def main(data, posts, per_window):
     """Prints each size's peak in each fifth of the stream. Fails if the output is not detect's, or memory grows."""
     file = Corpus(data).scaled(posts, per_window)
     windows = -(-posts // per_window)
@@ -56,15 +46,12 @@ def main(data, posts, per_window, kills):
         with pipeline, contextlib.closing(consumer):
             services = {name: service.await_ready() for name, service in pipeline.start_workers().items()}
             services["listener"] = pipeline.start("listener", file).await_ready()
-            started, published, killed = time.monotonic(), 0, 0
+            started, published = time.monotonic(), 0
             while published < windows:
                 pipeline.check_exits()
                 for name, size in measure(pipeline, services, consumer).items():
                     part = PARTS * published // windows
                     peaks[name][part] = max(peaks[name][part], size)
-                if killed < kills and published > windows * (killed + 1) / (kills + 1):
-                    killed += 1
-                    print(f"the ranker was back after {replace_ranker(pipeline, services):.1f} s", flush=True)
                 time.sleep(0.25)
                 published = consumer.get_watermark_offsets(TopicPartition(f"{pipeline.prefix}.bursts", 0), 30)[1]
             print(f"{posts:,} posts in {time.monotonic() - started:.1f} s")

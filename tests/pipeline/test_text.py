@@ -1,8 +1,12 @@
+import html
+import re
+
 import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from icu4py.breakers import WordBreaker
 
 from tests.support.streams import NOON, Stream, detect, keywords
 from upwell.pipeline import count_days
@@ -10,14 +14,12 @@ from upwell.posts import SCHEMA, Batch
 from upwell.settings.detection import Filtering, WordLists
 from upwell.text.copies import bare_texts
 from upwell.text.keywords import spell
-from upwell.text.prepare import prepare
-from upwell.text.tokens import tokenise
-from upwell.text.words import words
+from upwell.text.prepare import WORD_GAP, prepare
+from upwell.text.words import tokens_of, words
 
 
 def tokens(*texts):
-    column = pl.Series(texts)
-    found = tokenise(prepare(column).fill_null(column))
+    found = tokens_of(pl.Series(texts))
     return spell(found, np.repeat(np.arange(len(found.keys)), 2).reshape(-1, 2)).to_list()
 
 
@@ -115,6 +117,28 @@ def test_a_name_bursts_inside_sentences(lang, name, sentences):
         stream.post(14, f"{sentences[number % 4].format(name)} {stream.words(2, lang)}", lang=lang)
     [best, *_] = stream.detect()[14]["bursts"]
     assert (best["keyword"], best["count"]) == (name, 60)
+
+
+def prepared_alone(text):
+    unspaced = "\u0e00-\u0eff\u3005\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f"
+    text = re.sub(f"(#[{unspaced}]+)#", r"\1 ", text)
+    for _ in range(2):
+        text = re.sub("&#?[0-9A-Za-z]{1,8};", lambda entity: html.unescape(entity[0]), text)
+    run = f"(?<![#＃{unspaced}])[{unspaced}]+"
+    return re.sub(run, lambda found: WORD_GAP.join(["", *WordBreaker(found[0], "und"), ""]), text)
+
+
+@settings(max_examples=200, deadline=None, derandomize=True)
+@given(
+    st.lists(
+        st.lists(st.sampled_from([*"#＃ \na😀’&;日本語のテキストไทย々ｶ", "&amp;", "amp;", "&#x65e5;"])).map("".join),
+        max_size=8,
+    )
+)
+def test_a_batch_is_prepared_as_each_text_would_be_alone(texts):
+    column = pl.Series(texts, dtype=pl.String)
+    assert prepare(column).fill_null(column).to_list() == list(map(prepared_alone, texts))
+    assert column.to_list() == texts
 
 
 def test_copies_differ_only_in_links_mentions_tags_and_signs():

@@ -16,7 +16,6 @@ from upwell.settings.board import Showing
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.settings.live import Live
 from upwell.settings.reading import Reading
-from upwell_services.allocator import reuse_buffers
 from upwell_services.cli.options import option, settings
 from upwell_services.cli.progress import Progress, by_reason, say
 
@@ -51,7 +50,6 @@ def detect(
     if bool(files) == bool(live.source):
         raise UpwellError("give either files of posts or a --source; try `upwell detect --source demo`")
 
-    reuse_buffers()
     batches = _start_reading(files, reading) if files else None
 
     from upwell.advice import Outcome

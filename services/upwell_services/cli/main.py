@@ -5,11 +5,11 @@ import importlib
 import os
 import sys
 from contextlib import suppress
-from typing import Any, cast
 
 import click
 
 from upwell.errors import UpwellError
+from upwell_services.tuning import tune
 
 COMMANDS = ["detect", "relate", "calibrate", "convert", "serve", "tail"]
 
@@ -34,13 +34,7 @@ def upwell() -> None:
 
 
 def main() -> None:
-    # Upwell's own threads use the cores; idle BLAS threads would only slow the start.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # One heap fewer to hold freed pages.
-    # Numba loads SciPy wherever it finds it, which takes a quarter of a second, and Upwell has no use for it.
-    sys.modules.update(cast(Any, {"scipy": None}))
-    # Importing makes many objects and no garbage, and the work itself makes few objects.
-    gc.set_threshold(50_000)
+    tune()
     try:
         status = upwell(prog_name="upwell", standalone_mode=False)
         gc.freeze()  # Spares the exit a last collection.

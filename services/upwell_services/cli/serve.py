@@ -1,5 +1,6 @@
 """`upwell serve`: the services on Kafka. All take the same flags, so one set of variables configures them."""
 
+import os
 import threading
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -62,6 +63,9 @@ def _run(service: str, given: Given, files: tuple[str, ...] = ()) -> None:
 
     if service == "listener":
         _check_input(files, given)
+    elif service != "dtw":
+        # These scale by replicas, and their frames are too small to be worth handing to other threads.
+        os.environ.setdefault("POLARS_MAX_THREADS", "1")
     with Life(service, given.serving, ["shards", "merge"] if service == "ranker" else []) as life:
         from upwell_services.kafka.agreement import join
         from upwell_services.kafka.link import Link

@@ -26,6 +26,7 @@ from upwell_services.kafka.collector import Collector
 from upwell_services.listener.journal import Journal
 
 INPUTS_REMEMBERED = 100
+BATCH_GROWTH = 3  # A batch is split by lane twice, and each part has a fixed cost.
 FUTURE = "dated in the future, over a day after the post before"
 IDENTITY = ["id", "created_at"]
 
@@ -66,7 +67,7 @@ def listen_to_files(journal: Journal, paths: Sequence[str], reading: Reading, ru
         del files[oldest]
     posts_read = bad_read = added = late = future = 0
     reaches_open_window = False  # An old file, run again, must not close a newer one's window.
-    for batch in reported(read_in_order(paths, reading)):
+    for batch in reported(read_in_order(paths, reading, BATCH_GROWTH)):
         life.beat("listener")
         if life.stopping.is_set():
             return

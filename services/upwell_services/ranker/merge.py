@@ -3,6 +3,7 @@
 import contextlib
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date, datetime
 
@@ -94,13 +95,15 @@ class MergeJob:
         return {CANDIDATES: self.candidates.resume}
 
     def _close(self, talk: Talk, replay: bool) -> None:
-        windows = self.merge.publish(self.candidates.take()[0], talk)
-        if not replay:
-            self._publish(windows)
+        with ThreadPoolExecutor(1) as beside:
+            counting = beside.submit(self.days.add, talk)
+            windows = self.merge.publish(self.candidates.take()[0], talk)
+            if not replay:
+                self._publish(windows)
         if windows:
             metrics.show_bursts(windows[-1])
             metrics.closed_until("ranker", _end(windows[-1]))
-        days = self.days.add(talk)
+        days = counting.result()
         self.progress = Progress(
             spans=talk.span.number + 1,
             posts=[marker.resume for marker in self.markers],

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from itertools import chain, repeat
 
 import polars as pl
 
@@ -15,15 +16,17 @@ from upwell.settings.reading import Reading
 BATCH_POSTS = 32_000
 
 
-def read_in_order(paths: Sequence[str], reading: Reading) -> Iterator[Batch]:
+def read_in_order(paths: Sequence[str], reading: Reading, growth: int = 1) -> Iterator[Batch]:
     """Posts by time and id, with the earliest of each repeated id, in batches that depend only on those posts.
 
     All input is read before the first post is given. Until then, batches carry only what was left out.
+    Batches grow to `growth` times the size of the first.
     """
-    return _in_order(read_keyed(paths, reading))
+    sizes = chain(range(BATCH_POSTS, growth * BATCH_POSTS, BATCH_POSTS), repeat(growth * BATCH_POSTS))
+    return _in_order(read_keyed(paths, reading), sizes)
 
 
-def _in_order(batches: Iterator[Batch]) -> Iterator[Batch]:
+def _in_order(batches: Iterator[Batch], sizes: Iterator[int]) -> Iterator[Batch]:
     with ExitStack() as stack:
         sorter, repeats = Sorter(stack), Repeats(stack)
         for batch in batches:
@@ -32,13 +35,13 @@ def _in_order(batches: Iterator[Batch]) -> Iterator[Batch]:
             if batch.rejected or batch.dropped:
                 yield Batch(rejected=batch.rejected, dropped=batch.dropped)
         repeats.settle()
-        ready, repeated = SCHEMA.to_frame(), 0
+        ready, repeated, size = SCHEMA.to_frame(), 0, next(sizes)
         for posts in sorter.sorted():
             kept = repeats.drop(posts)
             repeated += len(posts) - len(kept)
             ready = pl.concat([ready, kept.drop("key")])
-            while len(ready) >= BATCH_POSTS:
-                yield Batch(ready[:BATCH_POSTS].rechunk(), dropped=+Counter(repeat=repeated))
-                ready, repeated = ready[BATCH_POSTS:], 0
+            while len(ready) >= size:
+                yield Batch(ready[:size].rechunk(), dropped=+Counter(repeat=repeated))
+                ready, repeated, size = ready[size:], 0, next(sizes)
         if len(ready) or repeated:
             yield Batch(ready.rechunk(), dropped=+Counter(repeat=repeated))

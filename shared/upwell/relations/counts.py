@@ -10,8 +10,8 @@ from upwell.days import Day
 from upwell.errors import UpwellError
 from upwell.rules import Rules
 from upwell.text.marking import mark
-from upwell.text.prepare import prepare
-from upwell.text.tokens import BLOCKED, tokenise
+from upwell.text.tokens import BLOCKED
+from upwell.text.words import tokens_of
 
 COLUMNS = ["day", "term", "count"]
 LARGEST_COUNT = 10**12
@@ -48,7 +48,7 @@ def _ruled_out(terms: pl.Series, rules: Rules) -> pl.Series:
     stopped = terms.str.to_lowercase().is_in([word.lower() for word in rules.stopwords])
     if not (rules.blocked_terms or rules.blocked_authors):
         return stopped
-    tokens = tokenise(prepare(terms).fill_null(terms))
+    tokens = tokens_of(terms)
     mark(tokens, np.zeros(len(terms), np.uint16), rules)
     blocked_before = np.concatenate([[0], np.cumsum(tokens.flags & BLOCKED)])
     return stopped | pl.Series(np.diff(blocked_before[tokens.firsts]) > 0)

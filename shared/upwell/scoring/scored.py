@@ -6,7 +6,7 @@ import numpy as np
 
 from upwell.compiled import Array, inline
 from upwell.language_codes import LANGUAGE_COUNT
-from upwell.text.keywords import LANGUAGE_BITS, PHRASE_BIT
+from upwell.text.keywords import PHRASE_BIT
 
 # The entry's language is the list that the row competes in.
 SCORED = np.dtype([("entry", "u8"), ("count", "i8"), ("expected", "f8"), ("dispersion", "f8"), ("score", "f8")])
@@ -27,12 +27,16 @@ def put(row: Any, entry: Any, count: int, expected: float, dispersion: float, sc
     row.entry, row.count, row.expected, row.dispersion, row.score = entry, count, expected, dispersion, score
 
 
-def best_of_each_list(rows: Array, most: int) -> Array:
-    """The `most` best rows of each language (0 is all), and any that tie with the last: their spelling decides."""
-    if not most or len(rows) <= most:
-        return rows
-    languages, kept = rows["entry"] & LANGUAGE_BITS, []
-    for language in np.unique(languages):
-        own = rows[languages == language]
-        kept.append(own[own["score"] >= np.sort(own["score"])[-most:][0]])
-    return np.concatenate(kept)
+def among_the_best(lists: Array, scores: Array, most: int) -> Array:
+    """Whether each score is among the `most` best of its list (0 is all), or ties with the last: spelling decides.
+
+    >>> among_the_best(np.array([1, 1, 1, 1, 2]), np.array([5, 4, 4, 3, 0]), 2).tolist()
+    [True, True, True, False, True]
+    """
+    kept = np.ones(len(scores), np.bool_)
+    if 0 < most < len(scores):
+        names, sizes = np.unique(lists, return_counts=True)
+        for name in names[sizes > most]:
+            own = scores[rows := lists == name]
+            kept[rows] = own >= np.partition(own, -most)[-most]
+    return kept

@@ -106,14 +106,18 @@ def _slot(table: Array, key: np.uint64) -> int:
 
 @kernel
 def _rebuilt(table: Array, room: int, rounds_done: int) -> tuple[Array, int]:
-    """A table with room for more terms, and without those that are too rare after `rounds_done` rounds."""
+    """The table, or a new one, with room for more terms and without those too rare after `rounds_done` rounds."""
     kept = np.empty(len(table), np.bool_)
     for slot in range(len(table)):
         kept[slot] = (table[slot].key != 0) & (table[slot].count >= FLOOR * (rounds_done - np.int64(table[slot].round)))
-    new = np.zeros(slots_for(kept.sum() + room), _COUNTED)
-    for term in table[kept]:
-        new[_slot(new, term.key)] = term
-    return new, int(kept.sum())
+    terms = table[kept]
+    if slots_for(len(terms) + room) == len(table):
+        table.view(np.uint64)[:] = 0  # Fresh pages cost far more.
+    else:
+        table = np.zeros(slots_for(len(terms) + room), _COUNTED)
+    for term in terms:
+        table[_slot(table, term.key)] = term
+    return table, len(terms)
 
 
 @kernel

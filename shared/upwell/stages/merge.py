@@ -4,11 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
-from upwell.language_codes import ANY_LANGUAGE, CODES, UNKNOWN
+from upwell.language_codes import ANY_LANGUAGE, CODES, LANGUAGE_COUNT, UNKNOWN
 from upwell.messages import Burst, LanguageRanking, Window
 from upwell.scoring.burstiness import Noise, allow_for_noise
+from upwell.scoring.scored import among_the_best
 from upwell.settings.detection import Ranking
 from upwell.stages.pieces import Span
 from upwell.stages.shard import Candidates, candidates_needed
@@ -79,9 +81,8 @@ class Merge:
         """The rows that one shard alone would have proposed, with their final scores."""
         rows = pl.concat([shard.rows for shard in candidates])
         rows = rows.with_columns(language=pl.col("entry") & int(LANGUAGE_BITS))
-        needed = candidates_needed(self._ranking)
-        if needed and len(rows) > needed:
-            rows = rows.filter(pl.col("score").rank("min", descending=True).over("window", "language") <= needed)
+        lists = rows["window"].to_numpy() * LANGUAGE_COUNT + rows["language"].to_numpy().astype(np.int64)
+        rows = rows.filter(among_the_best(lists, rows["score"].to_numpy(), candidates_needed(self._ranking)))
         if self._ranking.score == "paper":
             return rows, self.state.noise
         rows, noise = allow_for_noise(rows, pl.concat([shard.samples for shard in candidates]), self.state.noise)

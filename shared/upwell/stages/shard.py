@@ -8,10 +8,11 @@ import polars as pl
 
 from upwell.compiled import Array, frozen
 from upwell.scoring import burstiness, paper, surprise
-from upwell.scoring.scored import SCORED, best_of_each_list
+from upwell.scoring.scored import SCORED, among_the_best
 from upwell.settings.detection import Ranking
 from upwell.stages.bags import Bag, add_up
 from upwell.stages.pieces import Span
+from upwell.text.keywords import LANGUAGE_BITS
 
 
 @dataclass(frozen=True)
@@ -40,7 +41,7 @@ class Shard:
         return len(self._memory())
 
     def rank(self, bags: Sequence[Bag]) -> Candidates:
-        bag, ranking = add_up(bags), self._ranking
+        bag, ranking, needed = add_up(bags), self._ranking, candidates_needed(self._ranking)
         last, memory = self.state.window, self._memory()
         windows, found, samples = [0], [np.zeros(0, SCORED)], []
         for window, entries, counts in bag.by_window():
@@ -53,7 +54,7 @@ class Shard:
             last, memory = window, frozen(memory)
             if len(rows):
                 windows.append(window)
-                found.append(best_of_each_list(rows, candidates_needed(ranking)))
+                found.append(rows[among_the_best(rows["entry"] & LANGUAGE_BITS, rows["score"], needed)])
         self.state = ShardState(last, memory.view(np.uint8))
         window_of_row = pl.Series("window", np.repeat(windows, [len(rows) for rows in found]))
         joined = np.frombuffer(b"".join(map(np.ndarray.tobytes, found)), SCORED)

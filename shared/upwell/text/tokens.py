@@ -55,7 +55,8 @@ def tokenise(texts: pl.Series) -> Tokens:
     room = 2 * longest_stretch(offsets) + _PADDING
     scratch = np.empty(room, np.int32), np.empty(room, np.uint8), np.empty(room, np.int64), np.empty(room, np.int32)
     most = len(data) // 2 + len(texts)  # Pages that are never written cost nothing.
-    columns = [np.empty(most, kind) for kind in (np.uint64, np.int64, np.uint16, np.uint8)]
+    position = np.int32 if len(data) < 2**31 else np.int64
+    columns = [np.empty(most, kind) for kind in (np.uint64, position, np.uint16, np.uint8)]
     firsts = np.zeros(len(offsets), np.int64)
     _scan(Tokens(data, firsts, *columns), offsets, (characters.KINDS, characters.FOLDS), scratch)
     return Tokens(data, firsts, *(column[: firsts[-1]] for column in columns))

@@ -6,13 +6,17 @@ from itertools import pairwise
 import polars as pl
 
 from upwell.text.prepare import prepare
-from upwell.text.tokens import tokenise
+from upwell.text.tokens import Tokens, tokenise
+
+
+def tokens_of(texts: pl.Series) -> Tokens:
+    """Tokenise texts as they were written."""
+    return tokenise(prepare(texts).fill_null(texts))
 
 
 def word_keys(texts: Sequence[str]) -> list[list[int]]:
     """For each text, the keys of its folded and stemmed words."""
-    column = pl.Series(texts, dtype=pl.String)
-    tokens = tokenise(prepare(column).fill_null(column))
+    tokens = tokens_of(pl.Series(texts, dtype=pl.String))
     keys = tokens.keys.tolist()
     return [keys[start:end] for start, end in pairwise(tokens.firsts.tolist())]
 

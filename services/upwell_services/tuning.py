@@ -1,0 +1,34 @@
+"""Fits the libraries to a process that makes and frees buffers of megabytes, in many threads."""
+
+import ctypes
+import gc
+import os
+import platform
+import sys
+from typing import Any, cast
+
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+
+_VARIABLES = {
+    "OPENBLAS_NUM_THREADS": "1",  # Upwell's own threads use the cores; idle BLAS threads would only slow the start.
+    "ARROW_DEFAULT_MEMORY_POOL": "system",  # One heap fewer to hold freed pages.
+    "NUMPY_MADVISE_HUGEPAGE": "0",  # Loops ask for more room than they fill, and a huge page is cleared whole.
+}
+
+
+def tune() -> None:
+    """Call this before the libraries are imported."""
+    for name, value in _VARIABLES.items():
+        os.environ.setdefault(name, value)
+    # Numba loads SciPy wherever it finds it, which takes a quarter of a second, and Upwell has no use for it.
+    sys.modules.update(cast(Any, {"scipy": None}))
+    # Importing makes many objects and no garbage, and the work itself makes few objects.
+    gc.set_threshold(50_000)
+    _reuse_buffers()
+
+
+def _reuse_buffers() -> None:
+    """Left alone, glibc keeps a heap for each thread, and often returns pages only to fault them in again."""
+    if platform.libc_ver()[0] == "glibc":
+        for option, value in {M_MMAP_THRESHOLD: 32 << 20, M_TRIM_THRESHOLD: 128 << 20, M_ARENA_MAX: 1}.items():
+            ctypes.CDLL(None).mallopt(option, value)
