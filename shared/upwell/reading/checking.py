@@ -1,5 +1,6 @@
 """Turns rows into posts, and sets aside those that cannot be one."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 
 import polars as pl
@@ -15,12 +16,14 @@ from upwell.reading.times import Times
 KEYED = pl.Schema({**SCHEMA, "key": pl.String()})
 
 _LOOK_AHEAD = 500_000  # Rows held back while waiting for a date that shows whether days or months come first.
+_NO_TEXT = "no text"
 _OPTIONAL = ("id", "author", "lang", "url", "key")
 _TEXT = pl.col("text")
 _TOO_LONG = pl.any_horizontal(
     _TEXT.str.len_bytes() > TEXT_CHARACTERS, pl.col(_OPTIONAL).str.len_bytes() > FIELD_CHARACTERS
 )
-_DOUBTFUL = (_TOO_LONG | pl.col("created_at").is_null() | ~_TEXT.str.contains(r"\S")).fill_null(_TEXT.is_null())
+_DOUBTFUL = (_TOO_LONG | pl.col("created_at").is_null() | _TEXT.is_null()).fill_null(False)
+_HAS_WORDS = _TEXT.str.contains(r"\S")
 _TRIMMED = {name: first_of(pl.col(name).str.strip_chars()) for name in _OPTIONAL}
 
 
@@ -58,16 +61,18 @@ def check(rows: Rows, created_at: pl.Series, times: Times) -> Batch:
     if rows.frame.is_empty():
         return Batch(pl.DataFrame(schema={**KEYED, "line": pl.Int64}), rows.rejected, rows.dropped)
     frame = rows.frame.with_columns(created_at=created_at)
-    doubtful = frame.select(_DOUBTFUL).to_series()
-    if doubtful.any():
-        frame = _without_faults(rows, frame, doubtful, times)
+    doubtful, has_words = frame.select(doubtful=_DOUBTFUL, has_words=_HAS_WORDS)
+    if doubtful.any() or not has_words.all():
+        rows.dropped += Counter({_NO_TEXT: int((~doubtful & ~has_words).sum())})
+        frame = frame.filter(has_words.scatter(_faulty(rows, frame, doubtful, times), False))
     posts = frame.select(
         *(_TRIMMED[name].alias(name) if name in _OPTIONAL and frame[name].count() else name for name in KEYED), "line"
     )
     return Batch(posts, sorted(rows.rejected, key=lambda rejected: rejected.line or 0), rows.dropped)
 
 
-def _without_faults(rows: Rows, frame: pl.DataFrame, doubtful: pl.Series, times: Times) -> pl.DataFrame:
+def _faulty(rows: Rows, frame: pl.DataFrame, doubtful: pl.Series, times: Times) -> list[int]:
+    """Reports or counts the doubtful rows that are no posts, and gives their places."""
     faulty = []
     for at, row in zip(doubtful.arg_true(), frame.filter(doubtful).iter_rows(named=True), strict=True):
         line, text = row["line"], row["text"]
@@ -83,8 +88,8 @@ def _without_faults(rows: Rows, frame: pl.DataFrame, doubtful: pl.Series, times:
             detail = f"the {names[0]} is over {FIELD_CHARACTERS:,} characters"
             rows.reject(line, detail, rows.original(line) or text, "too large")
         elif not text.strip():
-            rows.dropped["no text"] += 1
+            rows.dropped[_NO_TEXT] += 1
         else:
             continue
         faulty.append(at)
-    return frame.filter(~pl.int_range(pl.len()).is_in(faulty))
+    return faulty

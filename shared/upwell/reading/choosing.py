@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from upwell.reading.layouts import Ambiguous, Fields, Layout, NoLayout, bind, columns_used, first_of, locate, plain
+from upwell.reading.layouts import Ambiguous, Fields, Layout, NoLayout, bind, first_of, locate, plain
 from upwell.reading.platforms import PLATFORMS, Platform, undeleted, whole_id
 from upwell.settings.reading import Reading
 
@@ -51,19 +51,16 @@ def _choose(names: frozenset[str], reading: Reading) -> Layout:
     if platform is None:
         fields = _complete(_usual_fields(names, given), given)
         return bind({**fields, "time": _with_zone(fields["time"], names, reading)}, names)
-    # Optional keys give one platform many sets of names. Those that it does not read must not split its records.
-    used = columns_used(_complete(platform.fields(), given))
-    found = frozenset(path[0] for column in used if (path := locate(column, names)))
-    return _platform_layout(platform, found, tuple(given.items()))
+    return bind(_platform_fields(platform, tuple(given.items())), names)
 
 
 def post_layout(names: Collection[str], reading: Reading) -> Layout:
     return _choose(frozenset(names), reading)
 
 
-@lru_cache(1024)
-def _platform_layout(platform: Platform, names: frozenset[str], given: tuple[tuple[str, str], ...]) -> Layout:
-    return bind(_complete(platform.fields(), dict(given)), names)
+@lru_cache(64)
+def _platform_fields(platform: Platform, given: tuple[tuple[str, str], ...]) -> Fields:
+    return _complete(platform.fields(), dict(given))
 
 
 def _complete(fields: Fields, given: dict[str, str]) -> Fields:

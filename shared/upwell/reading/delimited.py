@@ -1,18 +1,23 @@
 """Reads CSV and its relatives."""
 
 import csv
+import io
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import partial
 from operator import itemgetter
 
+import numpy as np
 import polars as pl
 
+from upwell.reading.ahead import work_ahead
 from upwell.reading.headers import Header
 from upwell.reading.limits import NOT_UTF8, RECORD_BYTES, TOO_LARGE
+from upwell.reading.lines import Lines, LongLine, read_lines
 from upwell.reading.rows import Rows
-from upwell.reading.sources import COLUMNAR_BYTES, Source, count_lines, split_lines
+from upwell.reading.sources import COLUMNAR_BYTES, Source
 
+_FIELD_BYTES = 50_000  # How far back from the end of a block the start of a quoted field is looked for.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _TIME_LIKE = re.compile(r"\d{4}|\d[:/.-]\d")
 
@@ -22,6 +27,19 @@ def _are_rows(lines: list[str], width: int) -> bool:
     rows = [line.split("\t") for line in lines if line.strip()]
     whole = all(len(row) == width for row in rows)
     return whole and any(all(map(_TIME_LIKE.search, column)) for column in zip(*rows, strict=True))
+
+
+def _rows_end(data: bytes) -> int:
+    """The last line end that is likely not inside quotes. A wrong guess costs only time."""
+    end = cut = len(data)
+    is_open = np.count_nonzero(np.frombuffer(data, np.uint8) == ord('"')) % 2
+    while is_open and end - cut < _FIELD_BYTES and (start := data.rfind(b"\n", 0, cut - 1) + 1):
+        cut, is_open = start, (is_open + data.count(b'"', start, cut)) % 2
+    return end if is_open else cut
+
+
+def _in_fields(frame: pl.DataFrame, character: str) -> pl.Series:
+    return frame.select(pl.sum_horizontal(pl.all().str.count_matches(character, literal=True))).to_series()
 
 
 class Delimited:
@@ -36,36 +54,47 @@ class Delimited:
     def read(self) -> Iterator[Rows]:
         open_record: list[str] = []  # A quoted field that goes on in the next block.
         end = 1
-        for first, block in self._source.lines():
-            if block is None:
-                rows, open_record = self._parse(first - len(open_record), open_record, last=True)
-                rows.reject(first, TOO_LARGE, reason="too large")
-            elif not open_record and first > self._header.line and (sound := self._as_columns(first, block)):
-                rows, end = sound, first + count_lines(block)
+        for block, sound in work_ahead(partial(self._try_columns, block) for block in self._blocks()):
+            if isinstance(block, LongLine):
+                rows, open_record = self._parse(block.number - len(open_record), open_record, last=True)
+                rows.reject(block.number, TOO_LARGE, reason="too large")
+            elif sound and not open_record:
+                rows = sound
             else:
-                lines = split_lines(block.decode(errors="surrogateescape"))
-                end, skipped = first + len(lines), max(0, self._header.line + 1 - first)
-                rows, open_record = self._parse(first + skipped - len(open_record), open_record + lines[skipped:])
+                # Unlike `splitlines`, this leaves alone the separators that a post may hold.
+                lines = io.StringIO(block.data.decode(errors="surrogateescape"), newline="\n").readlines()
+                rows, open_record = self._parse(block.first - len(open_record), open_record + lines)
+                end = block.numbers.stop
             yield rows
         yield self._parse(end - len(open_record), open_record, last=True)[0]
 
-    def _as_columns(self, first: int, block: bytes) -> Rows | None:
-        """The block's rows, if it is large and has none of the faults that `_parse` must locate."""
-        header = self._header
-        if len(block) < COLUMNAR_BYTES or header.spaced:
-            return None
+    def _blocks(self) -> Iterator[Lines | LongLine]:
+        for block in read_lines(self._source, _rows_end):
+            if isinstance(block, LongLine) or block.first > self._header.line:
+                yield block
+            elif block.numbers[-1] > self._header.line:
+                yield block.part(self._header.line + 1 - block.first, len(block))
+
+    def _try_columns(self, block: Lines | LongLine) -> tuple[Lines | LongLine, Rows | None]:
+        if isinstance(block, LongLine) or len(block.data) < COLUMNAR_BYTES or self._header.spaced:
+            return block, None
+        return block, self._as_columns(block)
+
+    def _as_columns(self, block: Lines) -> Rows | None:
+        """The block's rows, if it has none of the faults that `_parse` must locate."""
+        delimiter, width = self._header.delimiter, len(self._header.names)
         try:
-            frame = _parse_sound(block, header.delimiter, len(header.names))
+            frame = _parse_sound(block.data, delimiter, width)
         except ValueError:
             return None
-        starts = pl.int_range(first, first + frame.height, eager=True)
-        if frame.height != count_lines(block):
-            if header.delimiter == "\t":  # Its quotes may be strays.
+        starts = pl.int_range(block.first, block.first + frame.height, eager=True)
+        if frame.height != len(block):
+            breaks = _in_fields(frame, "\n")
+            # Quotes that join whole rows of TSV may be strays. They would enclose a row's worth of tabs.
+            if delimiter == "\t" and (_in_fields(frame.filter(breaks > 0), "\t") >= width - 1).any():
                 return None
-            breaks = frame.select(pl.sum_horizontal(pl.all().str.count_matches("\n", literal=True))).to_series()
             starts += breaks.cum_sum() - breaks
-        lines = cache(lambda: split_lines(block.decode()))
-        rows = Rows(self._source.name, original=lambda line: lines()[line - first])
+        rows = Rows(self._source.name, original=block.line)
         self._keep(rows, {name: frame.to_series(at) for name, at in self._used.items()}, starts)
         return rows
 
@@ -142,7 +171,8 @@ def _parse_sound(block: bytes, delimiter: str, width: int) -> pl.DataFrame:
 
     # Arrow makes the best of bad quoting, and says nothing.
     field = rf'(?:"(?:[^"]|"")*"|(?:[^"{delimiter}\r\n][^{delimiter}\r\n]*)?)'
-    if not pl.Series([block.decode()]).str.contains(rf"\A(?:{field}(?:[{delimiter}]{field})*\r?\n)*\z").item():
+    text = pl.Series(pa.array([block], pa.binary()).cast(pa.string()))
+    if not text.str.contains(rf"\A(?:{field}(?:[{delimiter}]{field})*\r?\n)*\z").item():
         raise ValueError("bad quoting")
     names = [str(number) for number in range(width)]
     table = read_csv(

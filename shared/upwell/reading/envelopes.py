@@ -1,11 +1,16 @@
-"""Takes posts out of the pages, frames and exports that platforms wrap them in."""
+"""Takes posts out of the pages, frames and exports that platforms wrap them in.
 
-from collections.abc import Iterator
+This runs once a record, so it adds fields to the decoded records rather than copying them.
+"""
+
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import msgspec
 
 Record = dict[str, Any]
+Unwrap = Callable[[Any], list[Any]]
 
 # Keys under which an export or an API lists its records, or further lists of them.
 LISTS = frozenset({"messages", "chats", "left_chats", "list", "statuses", "tweets", "posts", "items", "results"})
@@ -20,45 +25,55 @@ ENVELOPE_KEYS |= {"post", "actor"}
 _POST_KEYS = frozenset({"text", "full_text", "content", "body", "message", "created_at", "date", "timestamp"})
 
 
-def unwrap(value: Any) -> Iterator[Any]:
+def unwrap(value: Any) -> list[Any]:
     """The records in a JSON value, with None for each that is sound but no post, such as a like or a deletion."""
-    if isinstance(value, list) and all(isinstance(item, dict) for item in value[:1]):
-        for item in value:
-            yield from unwrap(item)
-    elif not isinstance(value, dict) or ENVELOPE_KEYS.isdisjoint(value):
-        yield value
-    elif "referenced_tweets" in value:
-        yield _with_original(value, {})
-    elif not _POST_KEYS.isdisjoint(value) and value.get("$type") != "error":
-        yield value
-    else:
-        yield from _contents(value)
+    if type(value) is not dict:
+        is_listing = type(value) is list and all(type(item) is dict for item in value[:1])
+        return [record for item in value for record in unwrap(item)] if is_listing else [value]
+    if ENVELOPE_KEYS.isdisjoint(value):
+        return [value]
+    if "referenced_tweets" in value:
+        return [_with_original(value, {})]
+    if not _POST_KEYS.isdisjoint(value) and value.get("$type") != "error":
+        return [value]
+    return _contents(value)
 
 
-def _contents(envelope: Record) -> Iterator[Any]:
-    data, payload = envelope.get("data"), envelope.get("payload")
+def item_unwrapper(envelope: Record, key: str) -> Unwrap | None:
+    """What unwraps the items of an envelope's list without it. None if its other fields may have a say."""
+    if not (ENVELOPE_KEYS | _POST_KEYS).isdisjoint(envelope):
+        return None
+    if chat := _telegram_chat(envelope | {key: []}):
+        return partial(_telegram_posts, chat)
+    return _unwrap_listed
+
+
+def _unwrap_listed(item: Any) -> list[Any]:
+    return unwrap(item if type(item) is dict else [item])
+
+
+def _contents(envelope: Record) -> list[Any]:
     post = envelope.get("post", envelope)
-    if isinstance(post, dict) and "uri" in post and "record" in post:  # Bluesky's API, alone or as an item of a feed.
-        yield post
-    elif "actor" in envelope and "type" in envelope and "object" in envelope:
-        yield _activitypub_post(envelope)
-    elif "$type" in envelope or ("did" in envelope and not _JETSTREAM_MARKS.isdisjoint(envelope)):
-        yield _jetstream_post(payload if isinstance(payload, dict) else envelope)
-    elif "event" in envelope and ("payload" in envelope or "stream" in envelope):  # Mastodon's WebSocket.
-        status = payload if envelope["event"] == "update" else None
-        yield msgspec.json.decode(status) if isinstance(status, str) else status
-    elif isinstance(envelope.get("tweet"), dict):  # The X archive.
-        yield envelope["tweet"]
-    elif isinstance(data, dict | list):
-        yield from _page(envelope, data if isinstance(data, list) else [data])
-    elif isinstance(envelope.get("messages"), list) and "type" in envelope:
-        chat = {name: envelope.get(name) for name in ("id", "name", "type")}
-        yield from (_telegram_post(message, chat) for message in envelope["messages"])
-    elif lists := [value for key, value in envelope.items() if _is_listing(key, value)]:
-        for value in lists:
-            yield from unwrap(value)
-    else:
-        yield None if _NOTICES.issuperset(envelope) else envelope
+    if type(post) is dict and "uri" in post and "record" in post:  # Bluesky's API, alone or as an item of a feed.
+        return [post]
+    if "actor" in envelope and "type" in envelope and "object" in envelope:
+        return [_activitypub_post(envelope)]
+    if "$type" in envelope or ("did" in envelope and not _JETSTREAM_MARKS.isdisjoint(envelope)):
+        payload = envelope.get("payload")
+        return [_jetstream_post(payload if type(payload) is dict else envelope)]
+    if "event" in envelope and ("payload" in envelope or "stream" in envelope):  # Mastodon's WebSocket.
+        status = envelope.get("payload") if envelope["event"] == "update" else None
+        return [msgspec.json.decode(status) if type(status) is str else status]
+    if type(tweet := envelope.get("tweet")) is dict:  # The X archive.
+        return [tweet]
+    if type(data := envelope.get("data")) is dict or type(data) is list:
+        return _page(envelope, data if type(data) is list else [data])
+    if _NOTICES.issuperset(envelope):
+        return [None]
+    if chat := _telegram_chat(envelope):
+        return [post for message in envelope["messages"] for post in _telegram_posts(chat, message)]
+    lists = [value for key, value in envelope.items() if _is_listing(key, value)]
+    return [record for value in lists for record in unwrap(value)] if lists else [envelope]
 
 
 def _is_listing(key: str, value: Any) -> bool:
@@ -82,37 +97,53 @@ def _jetstream_post(event: Record) -> Record | None:
     kind = commit.get("collection") or commit["record"].get("$type", "app.bsky.feed.post")
     if kind != "app.bsky.feed.post":
         return None
-    times = {name: event.get(name) for name in ("time_us", "time")}
-    return {"did": event["did"], "rkey": commit["rkey"], "record": commit["record"], **times}
+    return {
+        "did": event["did"],
+        "rkey": commit["rkey"],
+        "record": commit["record"],
+        "time_us": event.get("time_us"),
+        "time": event.get("time"),
+    }
 
 
-def _page(page: Record, records: list[Any]) -> Iterator[Any]:
+def _page(page: Record, records: list[Any]) -> list[Any]:
     """The records under `data`. In the X API, `includes` has their authors and the tweets that they retweet."""
-    includes = page.get("includes") or {}
-    users = {user.get("id"): user for user in includes.get("users", ())}
-    tweets = {tweet.get("id"): tweet for name in ("tweets", "posts") for tweet in includes.get(name, ())}
+    users, tweets = {}, {}
+    if includes := page.get("includes"):
+        users = {user.get("id"): user for user in includes.get("users", ())}
+        tweets = {tweet.get("id"): tweet for name in ("tweets", "posts") for tweet in includes.get(name, ())}
     from_x = "includes" in page or "matching_rules" in page
+    found = []
     for record in records:
-        if isinstance(record, dict) and "text" in record and (from_x or not _TWEET_MARKS.isdisjoint(record)):
-            author = users.get(record.get("author_id")) or record.get("author")
-            yield _with_original(record | {"author": author, "x_api": True}, tweets)
+        if type(record) is dict and "text" in record and (from_x or not _TWEET_MARKS.isdisjoint(record)):
+            record["author"] = users.get(record.get("author_id")) or record.get("author")
+            record["x_api"] = True
+            found.append(_with_original(record, tweets))
         else:
-            yield from unwrap(record)
+            found += unwrap(record)
+    return found
 
 
 def _with_original(tweet: Record, included: dict[str, Record]) -> Record:
     for reference in tweet.get("referenced_tweets") or tweet.get("referenced_posts") or ():
-        if isinstance(reference, dict) and reference.get("type") in ("retweeted", "reposted"):
-            return tweet | {"retweeted_status": included.get(reference.get("id", ""), reference)}
+        if type(reference) is dict and reference.get("type") in ("retweeted", "reposted"):
+            tweet["retweeted_status"] = included.get(reference.get("id", ""), reference)
+            break
     return tweet
 
 
-def _telegram_post(message: Any, chat: Record) -> Any:
-    if not isinstance(message, dict):
-        return message
+def _telegram_chat(envelope: Record) -> Record | None:
+    is_chat = type(envelope.get("messages")) is list and "type" in envelope
+    return {name: envelope.get(name) for name in ("id", "name", "type")} if is_chat else None
+
+
+def _telegram_posts(chat: Record, message: Any) -> list[Any]:
+    if type(message) is not dict:
+        return [message]
     if message.get("type") == "service":
-        return None
-    text = message.get("text")
-    if isinstance(text, list):
-        text = "".join(part if isinstance(part, str) else part["text"] for part in text)
-    return message | {"text": text, "telegram_chat": chat}
+        return [None]
+    text = message.setdefault("text", None)
+    if type(text) is list:
+        message["text"] = "".join([part if type(part) is str else part["text"] for part in text])
+    message["telegram_chat"] = chat
+    return [message]

@@ -2,25 +2,27 @@
 
 import codecs
 import json
-from collections import deque
-from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 
 from upwell.posts import SCHEMA
-from upwell.reading.json_records import NOT_A_POST, Records
+from upwell.reading.ahead import work_ahead
+from upwell.reading.json_records import NOT_A_POST, RECORDS_AT_ONCE, Records
 from upwell.reading.layouts import Chooser, NoLayout
 from upwell.reading.limits import NOT_UTF8, RECORD_BYTES, TOO_DEEP, TOO_LARGE
+from upwell.reading.lines import Lines, LongLine, read_lines
 from upwell.reading.rows import Rows
-from upwell.reading.sources import COLUMNAR_BYTES, Source, count_lines
+from upwell.reading.sources import COLUMNAR_BYTES, Source
 from upwell.settings.reading import Reading
 
 # Also reads what Python's own `json` writes: NaN, and half of a surrogate pair.
 LENIENT = json.JSONDecoder(parse_constant=lambda name: None, strict=False)
+_STRICT = msgspec.json.Decoder()
 _FRAME_KEYS = frozenset({"payload", "$type"})  # Flat, yet not posts as they stand.
 
 
@@ -32,81 +34,103 @@ class JsonLines:
         self._event = b"update"
 
     def read(self, source: Source) -> Iterator[Rows]:
-        # Arrow parses the next blocks while this thread decompresses and the caller checks.
-        waiting: deque[tuple[int, bytes | None, Future[Rows | None]]] = deque()
-        with ThreadPoolExecutor(2) as pool:
-            for first, block in source.lines():
-                waiting.append((first, block, pool.submit(self._as_columns, first, block or b"")))
-                if len(waiting) > 2:
-                    yield self._settle(*waiting.popleft())
-            while waiting:
-                yield self._settle(*waiting.popleft())
+        return work_ahead(map(self._job, read_lines(source)))
 
     def read_records(self, records: Sequence[bytes]) -> Rows:
-        block = b"\n".join([*records, b""])
-        one_a_line = count_lines(block) == len(records) and max(map(len, records), default=0) <= RECORD_BYTES
-        return (one_a_line and self._as_columns(1, block)) or self._one_by_one(1, records)
+        lines = Lines.of(b"\n".join([*records, b""]))
+        if len(lines) == len(records) and max(map(len, records), default=0) <= RECORD_BYTES:
+            return self._job(lines)()
+        gathered = Records(self._source, self._choose, self._reading, lambda line: records[line - 1])
+        self._add_one_by_one(gathered, 1, records)
+        return gathered.finish()()
 
-    def _settle(self, first: int, block: bytes | None, columns: Future[Rows | None]) -> Rows:
-        if block is not None:
-            return columns.result() or self._one_by_one(first, block.split(b"\n"))
-        rows = Rows(self._source)
-        rows.reject(first, TOO_LARGE, reason="too large")
-        return rows
+    def _job(self, lines: Lines | LongLine) -> Callable[[], Rows]:
+        """Does the part of a block that takes Python, and leaves the rest for a thread."""
+        if isinstance(lines, LongLine):
+            rows = Rows(self._source)
+            rows.reject(lines.number, TOO_LARGE, reason="too large")
+            return lambda: rows
+        # Braced lines are no events, so they can be read out of turn.
+        if len(lines.data) >= COLUMNAR_BYTES and (sample := _flat_sample(lines)) and _are_braced(lines):
+            return lambda: self._as_columns(lines, sample) or self._decoded(lines)()
+        return self._decoded(lines)
 
-    def _as_columns(self, first: int, block: bytes) -> Rows | None:
+    def _as_columns(self, lines: Lines, sample: dict[str, Any]) -> Rows | None:
         """The block's rows, if every line is a flat object with the first line's fields or a post's."""
-        if len(block) < COLUMNAR_BYTES or not block.startswith(b"{"):
-            return None
         try:
-            sample = msgspec.json.decode(block[: block.index(b"\n")], type=dict[str, str | int | bool | None])
-            if not _FRAME_KEYS.isdisjoint(sample):
-                return None
-            frame = _parse_flat(block, dict.fromkeys(SCHEMA, "") | sample)
+            frame = _parse_flat(lines.data, dict.fromkeys(SCHEMA, "") | sample)
             layout = self._choose([name for name in frame.columns if name in sample or frame[name].count()])
         except (ValueError, NoLayout):
             return None
-        if frame.height != count_lines(block):
+        if frame.height != len(lines):
             return None
         scalars = {name: frame[path[0]] for name, path in layout.paths.items() if len(path) == 1}
         columns = {name: column.cast(pl.String) for name, column in scalars.items() if column.dtype != pl.Boolean}
-        lines = cache(lambda: block.split(b"\n"))
-        frame = layout.apply(columns, pl.int_range(first, first + frame.height, eager=True))
-        return Rows(self._source, frame, original=lambda line: lines()[line - first])
+        numbers = pl.Series(np.arange(len(lines)) + lines.first)
+        return Rows(self._source, layout.apply(columns, numbers), original=lines.line)
 
-    def _one_by_one(self, first: int, lines: Sequence[bytes]) -> Rows:
-        records = Records(self._source, self._choose, self._reading, lambda line: lines[line - first])
-        decode = msgspec.json.Decoder().decode
+    def _decoded(self, lines: Lines) -> Callable[[], Rows]:
+        records = Records(self._source, self._choose, self._reading, lines.line)
+        for start in range(0, len(lines), RECORDS_AT_ONCE):
+            part = lines.part(start, start + RECORDS_AT_ONCE)
+            if values := _decode_at_once(part):
+                records.add(part.numbers, values)
+            else:
+                self._add_one_by_one(records, part.first, part.data.split(b"\n")[:-1])
+        return records.finish()
+
+    def _add_one_by_one(self, records: Records, first: int, lines: Sequence[bytes]) -> None:
+        values: dict[int, Any] = {}
         for number, line in enumerate(lines, first):
             if len(line) > RECORD_BYTES:
                 records.rows.reject(number, TOO_LARGE, line, "too large")
                 continue
             try:
-                value = decode(line)
+                values[number] = _STRICT.decode(line)
             except (ValueError, RecursionError):
-                self._add_odd_line(records, number, line.removeprefix(codecs.BOM_UTF8).strip())
-            else:
-                records.add(number, value)
-        return records.finish()
+                if (payload := self._payload(line.removeprefix(codecs.BOM_UTF8).strip(), records.rows)) is None:
+                    continue
+                try:
+                    values[number] = LENIENT.decode(payload.decode())
+                except (ValueError, RecursionError) as error:
+                    records.reject(number, json_fault(error))
+        records.add(values, list(values.values()))
 
-    def _add_odd_line(self, records: Records, number: int, line: bytes) -> None:
+    def _payload(self, line: bytes, rows: Rows) -> bytes | None:
+        """A line without the framing of server-sent events. None if that leaves no post."""
         if line.startswith(b"event:"):
             name, _, line = line.removeprefix(b"event:").partition(b"\n")
             self._event = name.strip()
         if line.startswith(b"data:"):
-            line = line.removeprefix(b"data:")
             event, self._event = self._event, b"update"
-            if event not in (b"update", b"message"):
-                records.rows.dropped[NOT_A_POST] += 1
-                return
-        elif not line or line in (b":thump", b":)", b":") or line.startswith((b": ", b"id:", b"retry:")):
-            return
-        try:
-            value = LENIENT.decode(line.decode())
-        except (ValueError, RecursionError) as error:
-            records.reject(number, json_fault(error))
-        else:
-            records.add(number, value)
+            if event in (b"update", b"message"):
+                return line.removeprefix(b"data:")
+            rows.dropped[NOT_A_POST] += 1
+            return None
+        is_filler = line in (b"", b":thump", b":)", b":") or line.startswith((b": ", b"id:", b"retry:"))
+        return None if is_filler else line
+
+
+def _flat_sample(lines: Lines) -> dict[str, Any] | None:
+    with suppress(ValueError):
+        sample = msgspec.json.decode(lines.line(lines.first), type=dict[str, str | int | bool | None])
+        return sample if _FRAME_KEYS.isdisjoint(sample) else None
+    return None
+
+
+def _decode_at_once(lines: Lines) -> list[Any] | None:
+    """The value of each line, if each is one sound object."""
+    with suppress(ValueError, RecursionError):
+        if _are_braced(lines) and len(values := _STRICT.decode_lines(lines.data)) == len(lines):
+            return values
+    return None
+
+
+def _are_braced(lines: Lines) -> bool:
+    """Whether each line starts with { and ends with }, so that no value can span two."""
+    data, ends = np.frombuffer(lines.data, np.uint8), lines.ends
+    firsts, lasts = data[np.append(0, ends[:-1] + 1)], data[ends - 1 - (data[ends - 1] == ord("\r"))]
+    return bool((firsts == ord("{")).all() and (lasts == ord("}")).all())
 
 
 def json_fault(error: Exception) -> str:

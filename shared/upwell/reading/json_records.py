@@ -1,104 +1,131 @@
 """Gathers decoded JSON values, of any mix of shapes, into rows."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Hashable, Iterable
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from upwell.reading.envelopes import ENVELOPE_KEYS, Record, unwrap
-from upwell.reading.layouts import Chooser, Layout, NoLayout, Path
+from upwell.reading.envelopes import ENVELOPE_KEYS, Record, Unwrap, item_unwrapper, unwrap
+from upwell.reading.json_paths import columns_at, has_value
+from upwell.reading.layouts import Chooser, Layout, NoLayout
 from upwell.reading.limits import TOO_DEEP
 from upwell.reading.rows import Rows
 from upwell.settings.reading import Reading
 
+Shape = tuple[str, ...]  # The keys of a record.
+
 NOT_A_POST = "not a post"
+RECORDS_AT_ONCE = 1000  # So few decoded records stay in the processor's cache, and do not wake the garbage collector.
 
 
 class Records:
-    """Takes values one by one, then computes the fields of all that share a layout at once."""
+    """Takes stretches of values, keeps the columns that their layouts use, and computes the fields of all at once."""
 
     def __init__(self, source: str, choose: Chooser, reading: Reading, original: Callable[[int], str | bytes]) -> None:
         self.rows = Rows(source, original=original)
         self._choose = choose
-        self._text_field = reading.text_field
-        self._layouts: dict[tuple[str, ...], Layout | str] = {}
-        self._records: list[Record] = []
-        self._lines: list[int] = []
-        self._members: dict[Layout, list[int]] = defaultdict(list)
+        self._text_path = tuple(reading.text_field.split(".")) if reading.text_field else ()
+        self._records: list[Record] = []  # The latest, whose columns have not been taken yet.
+        self._lines: list[int] = []  # Of every record. A record's place is its index here.
+        self._columns: dict[Hashable, tuple[Layout, list[pl.DataFrame]]] = {}
+        self._faults: list[tuple[int, int, str]] = []  # The line, the place, and what is wrong.
 
-    def add(self, line: int, value: Any) -> None:
-        if type(value) is dict and (ENVELOPE_KEYS.isdisjoint(value) or self._has_named_text(value)):
-            self._add_record(line, value)
-            return
-        try:
-            records = [value is not None and record for record in unwrap(value)]
-        except RecursionError:
-            self.reject(line, TOO_DEEP)
-        except (AttributeError, KeyError, TypeError, ValueError):
-            self.reject(line, "a part of the record is missing or of the wrong type")
+    def add(self, lines: Iterable[int], values: list[Any]) -> None:
+        if set(map(type, values)) == {dict} and all(map(ENVELOPE_KEYS.isdisjoint, values)):
+            self._records += values
+            self._lines += lines
         else:
-            for record in records or [None]:
-                if record is None:
-                    self.rows.dropped[NOT_A_POST] += 1
-                elif type(record) is dict:
-                    self._add_record(line, record)
-                else:
-                    self.reject(line, "not a JSON object")
+            self._add_unwrapped(lines, values, self._unwrap_unless_named if self._text_path else unwrap)
+        self._take_columns(RECORDS_AT_ONCE // 2)
+
+    def add_items(self, lines: Iterable[int], items: list[Any], envelope: Record, key: str) -> None:
+        """Add items of the list that `envelope` has under `key`, as if each were the only one."""
+        unwrap_item = item_unwrapper(envelope, key)
+        if unwrap_item and not (self._text_path and self._text_path[0] in (key, *envelope)):
+            self._add_unwrapped(lines, items, unwrap_item)
+            self._take_columns(RECORDS_AT_ONCE // 2)
+        else:
+            self.add(lines, [envelope | {key: [item]} for item in items])
 
     def reject(self, line: int, detail: str) -> None:
-        self.rows.reject(line, detail, self.rows.original(line))
+        self._faults.append((line, len(self._lines), detail))
 
-    def finish(self) -> Rows:
-        frames = []
-        for layout, members in self._members.items():
-            records = [self._records[member] for member in members]
-            columns = {name: _strings(_dig(records, path)) for name, path in layout.paths.items()}
-            frames.append(layout.apply(columns, pl.Series(members)))
-        if frames:
-            frame = pl.concat(frames).sort("line")
-            self.rows.frame = frame.with_columns(line=pl.Series(self._lines).gather(frame["line"]))
-        return self.rows
+    def finish(self) -> Callable[[], Rows]:
+        """What is left to do for the rows. It is one call of Polars, so a thread can run it beside Python code."""
+        self._take_columns(1)
+        rows = self.rows
+        for line, _, detail in sorted(self._faults, key=lambda fault: fault[:2]):
+            rows.reject(line, detail, rows.original(line))
+        if not self._columns:
+            return lambda: rows
+        parts = [layout.query(pl.concat(frames, how="diagonal")) for layout, frames in self._columns.values()]
+        query = pl.concat(parts).sort("line") if len(parts) > 1 else parts[0]
+        query = query.with_columns(line=pl.lit(pl.Series(self._lines, dtype=pl.Int64)).gather(pl.col("line")))
+        return lambda: replace(rows, frame=query.collect(engine="in-memory"))
 
-    def _has_named_text(self, value: Record) -> bool:
-        return self._text_field is not None and _dig([value], tuple(self._text_field.split(".")))[0] is not None
-
-    def _add_record(self, line: int, record: Record) -> None:
-        names = tuple(record)
-        layout = self._layouts.get(names)
-        if layout is None:
+    def _add_unwrapped(self, lines: Iterable[int], values: list[Any], unwrap: Unwrap) -> None:
+        records, record_lines, others = self._records, self._lines, 0
+        for line, value in zip(lines, values, strict=True):
             try:
-                layout = self._choose(names)
-            except NoLayout as error:
-                layout = str(error)
-            self._layouts[names] = layout
-        if isinstance(layout, str):
-            self.reject(line, layout)
+                found = unwrap(value) or [None]
+            except RecursionError:
+                self.reject(line, TOO_DEEP)
+                continue
+            except (AttributeError, KeyError, TypeError, ValueError):
+                self.reject(line, "a part of the record is missing or of the wrong type")
+                continue
+            for record in found:
+                if type(record) is dict:
+                    records.append(record)
+                    record_lines.append(line)
+                elif record is None and value is not None:
+                    others += 1
+                else:
+                    self.reject(line, "not a JSON object")
+        if others:
+            self.rows.dropped[NOT_A_POST] += others
+
+    def _unwrap_unless_named(self, value: Any) -> list[Any]:
+        is_named = type(value) is dict and (ENVELOPE_KEYS.isdisjoint(value) or has_value(value, self._text_path))
+        return [value] if is_named else unwrap(value)
+
+    def _take_columns(self, least: int) -> None:
+        """Swap the decoded records for their columns, if there are at least so many."""
+        if len(self._records) < least:
             return
-        self._members[layout].append(len(self._records))
-        self._records.append(record)
-        self._lines.append(line)
+        records, self._records = self._records, []
+        first = len(self._lines) - len(records)
+        shapes = list(map(tuple, records))
+        layouts, unread = self._layouts(set(shapes))
+        families = {shape: layout.family for shape, layout in layouts.items()}
+        if not unread and len(set(families.values())) == 1:
+            self._keep(records, pl.Series(first + np.arange(len(records))), layouts.values())
+            return
+        members = defaultdict(list)
+        for place, shape in enumerate(shapes, first):
+            if shape in unread:
+                self._faults.append((self._lines[place], place, unread[shape]))
+            else:
+                members[families[shape]].append(place)
+        for family, places in members.items():
+            related = [layout for layout in layouts.values() if layout.family == family]
+            self._keep([records[place - first] for place in places], pl.Series(places), related)
 
+    def _layouts(self, shapes: set[Shape]) -> tuple[dict[Shape, Layout], dict[Shape, str]]:
+        """The layout of each shape that has one, and for the others, why not."""
+        layouts, unread = {}, {}
+        for shape in shapes:
+            try:
+                layouts[shape] = self._choose(shape)
+            except NoLayout as error:
+                unread[shape] = str(error)
+        return layouts, unread
 
-def _dig(values: list[Any], path: Path) -> list[Any]:
-    """What each value holds at a path of keys and list positions."""
-    for key in path:
-        if key.isdecimal() and any(type(value) is list for value in values):
-            at = int(key)
-            values = [value[at] if type(value) is list and len(value) > at else None for value in values]
-        else:
-            values = [value.get(key) if type(value) is dict else None for value in values]
-    return values
-
-
-def _strings(values: list[Any]) -> pl.Series:
-    """Strings and numbers as strings, with all their digits. Anything else is null."""
-    if not set(map(type, values)) <= {str, type(None)}:
-        values = [
-            value if type(value) is str else str(value) if type(value) in (int, float) else None for value in values
-        ]
-    try:
-        return pl.Series(values, dtype=pl.String)
-    except (TypeError, UnicodeError):  # Half an emoji, left by a tool that cut the text short.
-        mended = [value and value.encode("utf-16", "surrogatepass").decode("utf-16", "replace") for value in values]
-        return pl.Series(mended, dtype=pl.String)
+    def _keep(self, records: list[Record], places: pl.Series, family: Iterable[Layout]) -> None:
+        layouts = list(set(family))
+        paths = {name: path for layout in layouts for name, path in layout.paths.items()}
+        _, frames = self._columns.setdefault(layouts[0].family, (layouts[0], []))
+        frames.append(pl.DataFrame(columns_at(records, paths) | {"#": places}))

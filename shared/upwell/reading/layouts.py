@@ -1,9 +1,9 @@
 """Binds the fields of a format to the column names or JSON keys that a file has."""
 
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import polars as pl
 
@@ -26,14 +26,33 @@ class Layout:
     fields: Fields
     paths: Mapping[str, Path]
 
+    @cached_property
+    def family(self) -> Hashable:
+        """Equal for layouts that differ only in which columns their records lack."""
+        respelled = frozenset(path for name, path in self.paths.items() if path != tuple(name.split(".")))
+        return _token((respelled, *(field.meta for field in self.fields.values())))
+
+    @cached_property
+    def _used(self) -> list[str]:
+        return columns_used(self.fields)
+
     def apply(self, columns: Mapping[str, pl.Series], lines: pl.Series) -> pl.DataFrame:
         """The fields and `line`, given a column of strings for those of `paths` that have values."""
-        absent = pl.repeat(None, len(lines), dtype=pl.String, eager=True)
-        frame = pl.DataFrame({name: columns.get(name, absent) for name in columns_used(self.fields)} | {"#": lines})
-        return frame.lazy().select(**self.fields, line=pl.col("#").cast(pl.Int64)).collect(engine="in-memory")
+        return self.query(pl.DataFrame({**columns, "#": lines})).collect(engine="in-memory")
+
+    def query(self, columns: pl.DataFrame) -> pl.LazyFrame:
+        """The same, not yet computed, from a frame that has the lines in a column `#`."""
+        absent = dict.fromkeys(set(self._used).difference(columns.columns), pl.lit(None, pl.String))
+        return columns.lazy().with_columns(**absent).select(**self.fields, line=pl.col("#").cast(pl.Int64))
 
 
 Chooser = Callable[[Collection[str]], Layout]  # From a record's names; raises NoLayout.
+
+
+@lru_cache(1024)
+def _token(value: Hashable) -> Hashable:
+    """Stands for a value that is slow to hash."""
+    return object()
 
 
 def columns_used(fields: Fields) -> list[str]:

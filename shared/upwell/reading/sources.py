@@ -1,8 +1,6 @@
 """Opens a file or standard input, compressed or not, as blocks of UTF-8."""
 
 import codecs
-import io
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -15,7 +13,6 @@ import numpy as np
 from xopen import xopen
 
 from upwell.errors import UpwellError
-from upwell.reading.limits import RECORD_BYTES
 
 BLOCK_BYTES = 2 << 20
 COLUMNAR_BYTES = 200_000  # For a smaller block, loading Arrow's parsers costs more than it saves.
@@ -30,7 +27,7 @@ def check_exists(path: str) -> None:
 
 
 class Source:
-    """One input. `head`, its first block, can be looked at before `blocks` or `lines` reads it all."""
+    """One input. `head`, its first block, can be looked at before `blocks` reads it all."""
 
     def __init__(self, path: str, encoding: str) -> None:
         check_exists(path)
@@ -47,28 +44,6 @@ class Source:
 
     def blocks(self) -> Iterator[bytes]:
         return chain([self.head], self._rest)
-
-    def lines(self) -> Iterator[tuple[int, bytes | None]]:
-        """Blocks of whole lines, each with the number of its first line. None stands for one line over the limit."""
-        old_mac = re.match(rb"[^\r\n]*\r[^\n]", self.head)  # Lines end in a bare carriage return.
-        line, partial, too_long = 1, b"", False
-        for block in self.blocks():
-            if old_mac:
-                block = block.replace(b"\r", b"\n")
-            first_end = block.find(b"\n") + 1
-            too_long = too_long or len(partial) + (first_end or len(block)) > RECORD_BYTES
-            if not first_end:
-                partial = b"" if too_long else partial + block
-                continue
-            if too_long:
-                yield line, None
-                line, partial, block, too_long = line + 1, b"", block[first_end:], False
-            end = block.rfind(b"\n") + 1
-            whole, partial = partial + memoryview(block)[:end], block[end:]
-            yield line, whole
-            line += count_lines(whole)
-        if partial or too_long:
-            yield line, None if too_long else partial + b"\n"
 
     def seekable(self) -> str | IO[bytes]:
         """The file's path, or a temporary copy where it is piped or compressed."""
@@ -108,12 +83,3 @@ class Source:
             yield from (text.encode() for text in codecs.iterdecode(blocks, encoding))
         except UnicodeError as error:
             raise UpwellError(f"{self.name} is not in {encoding} ({error}); check --encoding") from None
-
-
-def count_lines(block: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(block, np.uint8) == ord("\n")))
-
-
-def split_lines(text: str) -> list[str]:
-    """Lines with their ends. Unlike `splitlines`, this leaves alone the separators that a post may hold."""
-    return io.StringIO(text, newline="\n").readlines()

@@ -1,9 +1,10 @@
 """Reads times, however they are written."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 
 import polars as pl
 
@@ -23,8 +24,44 @@ _PARTS = r"""(?xi) ^(?P<day>[^:]*?)
 _NUMERIC_DAY = re.compile(r"(\d\d?)[/.\- ]+(\d\d?)[/.\- ]+(\d{4}|\d\d)\.?")
 _WEEKDAY_OR_ORDINAL = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b")
 _DAY_FORMATS = ("%Y %m %d", "%b %d %Y", "%d %b %Y", "%B %d %Y", "%d %B %Y", "%Y %b %d", "%d %b %y")
+_COLUMN = pl.first()  # The one that `_select` is given.
+_TRIMMED = _COLUMN.str.strip_chars()
 # An earlier year is a placeholder or has lost digits. A window in 9999 may end past what Python can print.
-_EARLIEST, _LATEST = datetime(1000, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
+_EARLIEST, _LATEST = (int(datetime(year, 1, 1, tzinfo=UTC).timestamp()) * 10**6 for year in (1000, 9999))
+_IN_RANGE = pl.when(_COLUMN.to_physical().is_between(_EARLIEST, _LATEST, "left")).then(_COLUMN)
+
+Form = Callable[[pl.Series], pl.Series]  # Reads one way of writing times; null for any other.
+
+
+def _select(column: pl.Series, expression: pl.Expr) -> pl.Series:
+    return column.to_frame().select(expression).to_series()
+
+
+def _iso(written: pl.Series, spelling: str = "%+") -> pl.Series:
+    return written.str.to_datetime(spelling, time_unit="us", time_zone="UTC", strict=False, cache=False)
+
+
+# Four times as quick as `_iso` where they fit, and slower where they do not.
+_FIXED_WIDTH = [partial(_iso, spelling=f"%Y-%m-%dT%H:%M:%S{ending}") for ending in ("Z", ".%3fZ")]
+
+
+def _unix(written: pl.Series) -> pl.Series:
+    """Seconds, or milli-, micro- or nanoseconds: from 1973 to 2286, the number of digits tells which."""
+    exact = pl.when(~_COLUMN.str.contains("[eE]")).then(_TRIMMED)  # A spreadsheet has rounded 1.71E+12.
+    numbers = written.to_frame().lazy().select(written=exact)
+    number = pl.col("written").cast(pl.Float64, strict=False)
+    micros = pl.coalesce(
+        pl.when(number.is_between(1e14 / scale, 1e16 / scale, "left")).then(number * scale) for scale in (1e6, 1e3, 1)
+    )
+    nanoseconds = pl.when(number >= 1e17).then(pl.col("written").cast(pl.Int64, strict=False) // 1000)
+    times = pl.coalesce(micros.round().cast(pl.Int64), nanoseconds).cast(TIME)
+    return numbers.select(times).collect(engine="in-memory").to_series()
+
+
+def _twitter(written: pl.Series) -> pl.Series:
+    offsets = _TRIMMED.str.replace_many({f" {name} ": f" {hours:+03}00 " for name, hours in _ZONES.items()})
+    times = offsets.str.to_datetime("%a %b %d %H:%M:%S %z %Y", time_unit="us", time_zone="UTC", strict=False)
+    return _select(written, times)
 
 
 class Times:
@@ -33,18 +70,23 @@ class Times:
     def __init__(self, zone: str | None, order: str | None, learn: bool = True) -> None:
         self.zone, self.order, self._learn = zone or "UTC", order, learn
         self.undecided = False  # Whether the last call met a date that could be read either way.
+        self._likely: Form = _FIXED_WIDTH[0]
 
     def parse(self, written: pl.Series) -> pl.Series:
         """UTC times; null where a value cannot be read."""
         self.undecided = False
-        times = written.str.to_datetime("%+", time_unit="us", time_zone="UTC", strict=False, cache=False)
-        # The commonest forms come first only because they are quick.
-        for read in (self._unix, self._local_iso, self._twitter, self._each_once):
+        # No two quick forms disagree, so the one that reads the first time can go first.
+        if (times := self._likely(written)).head(1).has_nulls():
+            quick: tuple[Form, ...] = (*_FIXED_WIDTH, _iso, _unix, _twitter, self._local_iso)
+            self._likely = next((read for read in quick if read(written.head(1)).count()), _iso)
+            times = self._likely(written)
+        for read in (_iso, _unix, self._local_iso, _twitter, self._each_once):
             if times.null_count() == written.null_count():
                 break
-            unread = (times.is_null() & written.is_not_null()).arg_true()
-            times = times.scatter(unread, read(written.gather(unread).str.strip_chars()))
-        return pl.select(pl.when(times.is_between(_EARLIEST, _LATEST, "left")).then(times)).to_series()
+            if read != self._likely:
+                unread = (times.is_null() & written.is_not_null()).arg_true()
+                times = times.scatter(unread, read(written.gather(unread)))
+        return _select(times, _IN_RANGE)
 
     def explain(self, written: str | None) -> str:
         """Why a value was not read."""
@@ -61,28 +103,15 @@ class Times:
             return f"the zone of {written[:60]!r} is unclear; name it with --timezone"
         return f"{written[:60]!r} is not a time (--time-field names the right field)"
 
-    def _unix(self, written: pl.Series) -> pl.Series:
-        """Seconds, or milli-, micro- or nanoseconds: from 1973 to 2286, the number of digits tells which."""
-        number = written.cast(pl.Float64, strict=False)
-        number = number.set(written.str.contains("[eE]"), None)  # A spreadsheet has rounded 1.71E+12.
-        digits = number.log10().floor() + 1
-        scale = digits.replace_strict({9: 1e6, 10: 1e6, 12: 1e3, 13: 1e3, 15: 1.0, 16: 1.0}, default=None)
-        nanoseconds = pl.when(digits.is_in([18.0, 19.0])).then(written.cast(pl.Int64, strict=False) // 1000)
-        micros = pl.coalesce((number * scale).round().cast(pl.Int64, strict=False), nanoseconds)
-        return pl.select(micros.cast(TIME)).to_series()
-
     def _local_iso(self, written: pl.Series) -> pl.Series:
         # The parser would take 01-02-03 for a day in the year 1.
-        iso = pl.when(written.str.slice(4, 1) == "-").then(written.str.replace("T", " ", literal=True))
+        iso = pl.when(_TRIMMED.str.slice(4, 1) == "-").then(_TRIMMED.str.replace("T", " ", literal=True))
         local = iso.str.to_datetime("%Y-%m-%d %H:%M:%S%.f", time_unit="us", strict=False, cache=False)
-        return pl.select(self._in_zone(local).dt.convert_time_zone("UTC")).to_series()
-
-    def _twitter(self, written: pl.Series) -> pl.Series:
-        offsets = written.str.replace_many({f" {name} ": f" {hours:+03}00 " for name, hours in _ZONES.items()})
-        return offsets.str.to_datetime("%a %b %d %H:%M:%S %z %Y", time_unit="us", time_zone="UTC", strict=False)
+        return _select(written, self._in_zone(local).dt.convert_time_zone("UTC"))
 
     def _each_once(self, written: pl.Series) -> pl.Series:
         """Taking a time apart is slow, and the posts of a busy second or minute share theirs."""
+        written = written.str.strip_chars()
         spellings = written.unique()
         return written.replace_strict(spellings, self._by_parts(spellings), return_dtype=TIME)
 
