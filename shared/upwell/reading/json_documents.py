@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any
@@ -61,7 +62,7 @@ def read_document(source: Source, choose: Chooser, reading: Reading) -> Iterator
         return records.finish()
 
     walker = _Walker(source)
-    return work_ahead(gather(found) for _, found in groupby(walker.everything(), lambda _: walker.blocks_read))
+    return work_ahead(gather(found) for _, found in groupby(walker.everything(), lambda _: walker.offset))
 
 
 class _Walker:
@@ -73,7 +74,7 @@ class _Walker:
     def __init__(self, source: Source) -> None:
         self._name = source.name
         self._blocks = (block.decode("latin-1") for block in source.blocks() if block)
-        self.blocks_read = 0
+        self.offset = 0  # Of the text in the file. It moves on with each block.
         self._text, self._at = "", 0
         self._line, self._counted = 1, 0
 
@@ -102,8 +103,9 @@ class _Walker:
                     reach = min(reach * 4, _LONGEST_RUN)
                     yield run
                 else:
-                    reach = max(reach // 2, _SHORTEST_RUN)
+                    began = self.offset + self._at
                     yield Run([self._here()], [self._value()])
+                    reach = min(max(reach // 2, 4 * (self.offset + self._at - began), _SHORTEST_RUN), _LONGEST_RUN)
             except Fault as fault:
                 yield fault
                 if not self._skip_to(onward, fault):
@@ -183,7 +185,7 @@ class _Walker:
                 raise fault from None
             if end < len(self._text) or not self._more():  # A number may go on in the next block.
                 written, self._at = self._text[self._at : end], end
-                return value if written.isascii() else LENIENT.decode(self._as_utf8(written))
+                return value if written.isascii() else self._as_utf8(written)
 
     def _explain(self, error: Exception) -> str:
         if isinstance(error, json.JSONDecodeError):  # Its column counts bytes.
@@ -191,9 +193,13 @@ class _Walker:
             error.colno = len(before.encode("latin-1").decode(errors="replace")) + 1
         return json_fault(error)
 
-    def _as_utf8(self, written: str) -> str:
+    def _as_utf8(self, written: str) -> Any:
+        """The value again, with its bytes read as what they are."""
+        data = written.encode("latin-1")
+        with suppress(ValueError, RecursionError):
+            return msgspec.json.decode(data)
         try:
-            return written.encode("latin-1").decode()
+            return LENIENT.decode(data.decode())
         except UnicodeError as error:
             raise UpwellError(f"{self._name}: {json_fault(error)}") from None
 
@@ -229,11 +235,10 @@ class _Walker:
 
     def _more(self) -> bool:
         if block := next(self._blocks, ""):
-            self.blocks_read += 1
             self._here()
             kept = max(0, self._at - _MARGIN)
             self._text, self._at = self._text[kept:] + block, self._at - kept
-            self._counted = self._at
+            self.offset, self._counted = self.offset + kept, self._at
         return bool(block)
 
 

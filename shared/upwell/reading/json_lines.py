@@ -10,7 +10,6 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from upwell.posts import SCHEMA
 from upwell.reading.ahead import work_ahead
 from upwell.reading.json_records import NOT_A_POST, RECORDS_AT_ONCE, Records
 from upwell.reading.layouts import Chooser, NoLayout
@@ -23,6 +22,7 @@ from upwell.settings.reading import Reading
 # Also reads what Python's own `json` writes: NaN, and half of a surrogate pair.
 LENIENT = json.JSONDecoder(parse_constant=lambda name: None, strict=False)
 _STRICT = msgspec.json.Decoder()
+_OPTIONAL = ("id", "author", "lang", "url")
 _FRAME_KEYS = frozenset({"payload", "$type"})  # Flat, yet not posts as they stand.
 
 
@@ -56,9 +56,9 @@ class JsonLines:
         return self._decoded(lines)
 
     def _as_columns(self, lines: Lines, sample: dict[str, Any]) -> Rows | None:
-        """The block's rows, if every line is a flat object with the first line's fields or a post's."""
+        """The block's rows, if every line is a flat object with the first line's fields or a post's optional ones."""
         try:
-            frame = _parse_flat(lines.data, dict.fromkeys(SCHEMA, "") | sample)
+            frame = _parse_flat(lines.data, dict.fromkeys(_OPTIONAL, "") | sample)
             layout = self._choose([name for name in frame.columns if name in sample or frame[name].count()])
         except (ValueError, NoLayout):
             return None

@@ -38,6 +38,7 @@ class Records:
             self._records += values
             self._lines += lines
         else:
+            values = [False if value is None else value for value in values]  # A bare null is a fault.
             self._add_unwrapped(lines, values, self._unwrap_unless_named if self._text_path else unwrap)
         self._take_columns(RECORDS_AT_ONCE // 2)
 
@@ -81,7 +82,7 @@ class Records:
                 if type(record) is dict:
                     records.append(record)
                     record_lines.append(line)
-                elif record is None and value is not None:
+                elif record is None:
                     others += 1
                 else:
                     self.reject(line, "not a JSON object")

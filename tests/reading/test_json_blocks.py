@@ -1,0 +1,100 @@
+"""Reading many records at once gives what reading them one by one does."""
+
+import json
+import random
+
+import pytest
+
+from tests.support.odd_records import PLATFORMS, odd_records
+from tests.support.post_files import json_lines, plain_post, read
+from upwell.reading import json_documents, json_records, sources
+from upwell.reading import json_lines as line_reader
+
+MIXES = [*([name] for name in PLATFORMS), list(PLATFORMS)]
+# Where the second and third lines are read together, they are as many sound objects as lines.
+BAD_LINES = ["", "null", '{"text": "cut', '{"a": 1} {"b": 2}\n{"text":\n{"c": 3}}', "event: delete\ndata: 1", "{,}"]
+WRAPPERS = {
+    "array": lambda records: records,
+    "listing": lambda records: {"query": "fog", "results": records, "next": None},
+    "dated listing": lambda records: {"date": "2024-03-01", "message": "ok", "items": records},
+    "chat": lambda records: {"name": "Coast", "type": "public_channel", "id": 5, "messages": records},
+    "account": lambda records: {
+        "chats": {"list": [{"type": "personal_chat", "id": at, "messages": records[at::3]} for at in range(3)]}
+    },
+}
+
+
+def one_by_one(tmp_path, monkeypatch, content):
+    with monkeypatch.context() as patch:
+        patch.setattr(line_reader, "_are_braced", lambda lines: False)
+        patch.setattr(line_reader, "RECORDS_AT_ONCE", 1)
+        patch.setattr(json_documents._Walker, "_run", lambda *_: None)
+        for module in (json_documents, json_records):
+            patch.setattr(module, "item_unwrapper", lambda *_: None)
+        patch.setattr(json_records, "RECORDS_AT_ONCE", 2)
+        return read(tmp_path, content)
+
+
+def counted(monkeypatch, owner, name):
+    """The results of a function that gives None where it leaves the work to another."""
+    results, function = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *arguments: results.append(function(*arguments)) or results[-1])
+    return results
+
+
+@pytest.mark.parametrize("platforms", MIXES, ids="+".join)
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_lines(tmp_path, monkeypatch, platforms, ending):
+    rng = random.Random(f"{platforms}{ending}")
+    lines = [json.dumps(record) for record in [plain_post(0), *odd_records(rng, platforms, 500)]]
+    for bad in BAD_LINES:
+        lines.insert(rng.randrange(1, len(lines)), bad)
+    content = "\n".join(lines).replace("\n", ending)
+    expected = one_by_one(tmp_path, monkeypatch, content)
+
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 20_000)
+    monkeypatch.setattr(line_reader, "RECORDS_AT_ONCE", 12)
+    at_once = counted(monkeypatch, line_reader, "_decode_at_once")
+    assert read(tmp_path, content) == expected
+    assert sum(map(len, filter(None, at_once))) > 200
+    assert len(expected.posts) > 100
+    assert expected.rejected
+
+
+@pytest.mark.parametrize("platforms", [["telegram"], list(PLATFORMS)], ids="+".join)
+@pytest.mark.parametrize("wrapper", WRAPPERS)
+@pytest.mark.parametrize("indent", [None, 1])
+def test_documents(tmp_path, monkeypatch, platforms, wrapper, indent):
+    rng = random.Random(f"{platforms}{wrapper}{indent}")
+    content = json.dumps(WRAPPERS[wrapper](odd_records(rng, platforms, 300)), indent=indent, ensure_ascii=False)
+    if indent:
+        content = content.replace('"id": 100,', '"id": oops,')
+    content = content.encode(errors="backslashreplace")[:-30]
+    expected = one_by_one(tmp_path, monkeypatch, content)
+
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 9_000)
+    monkeypatch.setattr(json_documents, "_SHORTEST_RUN", 500)
+    runs = counted(monkeypatch, json_documents._Walker, "_run")
+    result = read(tmp_path, content)
+    for each in (result, expected):  # Reports on one line come in no set order.
+        each.rejected.sort(key=lambda report: (report.line, report.detail, report.record))
+    assert result == expected
+    assert sum(len(run.values) for run in runs if run) > 100
+    assert expected.rejected
+
+
+def test_a_block_of_flat_lines_may_name_its_text_in_two_ways(tmp_path, monkeypatch):
+    monkeypatch.setattr(line_reader, "COLUMNAR_BYTES", 0)
+    content = json_lines({"date": 1709294400, "body": "first"}, plain_post(1, text="second"))
+    assert read(tmp_path, content).column("text") == ["first", "second"]
+
+
+def test_a_fault_in_a_document_is_placed_by_characters(tmp_path):
+    content = f'[\n{{"text": "日本", oops}},\n{json.dumps(plain_post(1))}\n]'
+    assert read(tmp_path, content).rejected[0].detail.endswith("at column 16")
+
+
+def test_a_document_cut_inside_a_character_gives_the_posts_before(tmp_path):
+    content = json.dumps([plain_post(1), plain_post(2, text="日本")], ensure_ascii=False).encode()[:-4]
+    result = read(tmp_path, content)
+    assert (result.column("id"), result.lines) == (["1"], [1])
