@@ -1,7 +1,6 @@
 """Turns rows into posts, and sets aside those that cannot be one."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
 
 import polars as pl
 
@@ -27,29 +26,35 @@ _HAS_WORDS = _TEXT.str.contains(r"\S")
 _TRIMMED = {name: first_of(pl.col(name).str.strip_chars()) for name in _OPTIONAL}
 
 
-def with_times(stream: Iterable[Rows], times: Times, column: str) -> Iterator[tuple[Rows, pl.Series]]:
-    """Each stretch of a file with its times, once the file has shown its order of day and month."""
-    held: list[Rows] = []
-    doubt = ""
-    for rows in stream:
+class Dating:
+    """Gives each stretch of a file with its times, once the file has shown its order of day and month."""
+
+    def __init__(self, times: Times, column: str) -> None:
+        self._times, self._column = times, column
+        self._held: list[Rows] = []
+        self._doubt = ""
+
+    def take(self, rows: Rows) -> list[tuple[Rows, pl.Series]]:
+        times, column = self._times, self._column
         parsed = times_of(rows, times, column)
-        if times.undecided and not held:
+        if times.undecided and not self._held:
             unread = rows.frame.filter(parsed.is_null(), pl.col(column).str.contains(r"^\s*\d\d?\D"))
             unread = unread if len(unread) else rows.frame
-            doubt = f"{rows.source}, line {unread['line'][0]}: {times.explain(unread[column][0])}"
-        if times.order is None and doubt:
-            held.append(rows)
-            if sum(len(rows.frame) for rows in held) > _LOOK_AHEAD:
-                break
-            continue
-        yield from ((rows, times_of(rows, times, column)) for rows in held)
-        held.clear()
-        yield rows, parsed
-    if held:
+            self._doubt = f"{rows.source}, line {unread['line'][0]}: {times.explain(unread[column][0])}"
+        if times.order is None and self._doubt:
+            self._held.append(rows)
+            if sum(len(rows.frame) for rows in self._held) > _LOOK_AHEAD:
+                self.finish()
+            return []
+        held, self._held = self._held, []
+        return [*((rows, times_of(rows, times, column)) for rows in held), (rows, parsed)]
+
+    def finish(self) -> None:
         # The dates that settle the order may be in rows that could not be decoded.
-        for fault in (fault for rows in held for fault in rows.rejected if fault.detail == NOT_UTF8):
+        for fault in (fault for rows in self._held for fault in rows.rejected if fault.detail == NOT_UTF8):
             raise UpwellError(f"{fault.source}, line {fault.line}: {fault.detail}")
-        raise UpwellError(doubt)
+        if self._held:
+            raise UpwellError(self._doubt)
 
 
 def times_of(rows: Rows, times: Times, column: str) -> pl.Series:

@@ -94,7 +94,7 @@ class Delimited:
             if delimiter == "\t" and (_in_fields(frame.filter(breaks > 0), "\t") >= width - 1).any():
                 return None
             starts += breaks.cum_sum() - breaks
-        rows = Rows(self._source.name, original=block.line)
+        rows = Rows(self._source.name, original=lambda line: block.line(line).decode())
         self._keep(rows, {name: frame.to_series(at) for name, at in self._used.items()}, starts)
         return rows
 

@@ -8,11 +8,13 @@ import polars as pl
 
 from upwell.errors import UpwellError
 from upwell.posts import Batch, Rejected
-from upwell.reading.checking import KEYED, check, times_of, with_times
+from upwell.reading.ahead import work_ahead
+from upwell.reading.checking import KEYED, Dating, check, times_of
 from upwell.reading.choosing import post_layout
 from upwell.reading.formats import open_source, read_rows
 from upwell.reading.json_lines import JsonLines
 from upwell.reading.layouts import NoLayout
+from upwell.reading.rows import Rows
 from upwell.reading.sources import Source, check_exists
 from upwell.reading.times import Times
 from upwell.settings.reading import Reading
@@ -63,10 +65,17 @@ def _read_all(paths: Sequence[str], reading: Reading) -> Iterator[Batch]:
 
 def _read(source: Source, reading: Reading) -> Iterator[Batch]:
     times = Times(reading.timezone, reading.date_order)
+    dating = Dating(times, "time")
+
+    def checked(rows: Rows) -> list[Batch]:
+        batches = (check(rows, created_at, times) for rows, created_at in dating.take(rows))
+        return [replace(batch, posts=batch.posts.drop("line")) for batch in batches]
+
     stream = read_rows(source, partial(post_layout, reading=reading), reading)
-    for rows, created_at in with_times(stream, times, "time"):
-        batch = check(rows, created_at, times)
-        yield replace(batch, posts=batch.posts.drop("line"))
+    # One thread, since a block's dates may settle how the next one's are read.
+    for batches in work_ahead((partial(checked, rows) for rows in stream), threads=1):
+        yield from batches
+    dating.finish()
     if source.cut_off:
         yield Batch(KEYED.to_frame(), [Rejected(source.name, None, "malformed", "the compressed data is cut off", "")])
 

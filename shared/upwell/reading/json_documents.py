@@ -74,8 +74,8 @@ class _Walker:
     def __init__(self, source: Source) -> None:
         self._name = source.name
         self._blocks = (block.decode("latin-1") for block in source.blocks() if block)
-        self.offset = 0  # Of the text in the file. It moves on with each block.
         self._text, self._at = "", 0
+        self.offset = 0  # Where the text starts in the file. It moves on with each block.
         self._line, self._counted = 1, 0
 
     def everything(self) -> Found:
@@ -124,19 +124,15 @@ class _Walker:
         end = self._text.rfind(f"}}{gap}{opening[0]}", self._at, self._at + reach) + 1
         if not end:
             return None
-        listed = f"[{self._text[self._at : end]}]".encode("latin-1")
+        listed = Lines.of(f"[{self._text[self._at : end]}]".encode("latin-1"), self._here())
         try:
-            records = msgspec.json.decode(listed, type=list[msgspec.Raw])
-            if gap.encode().join(records) != listed[1:-1]:
-                return None
-            values = msgspec.json.decode(listed)
+            lines = _item_lines(listed, gap.encode()) if listed else None
+            values = msgspec.json.decode(listed.data)
         except (ValueError, RecursionError):
             return None
-        steps, breaks = np.fromiter(map(len, records), int, len(records)) + len(gap), Lines.of(listed).ends
-        lines = self._here() + np.searchsorted(breaks, steps.cumsum() - steps + 1)
-        self._line += len(breaks)
+        self._line += len(listed)
         self._at = self._counted = end
-        return Run(lines.tolist(), values)
+        return Run(lines or [listed.first] * len(values), values)
 
     def _object(self) -> Found:
         """An object whole, or if it has lists of records, each record with what came before its list."""
@@ -240,6 +236,15 @@ class _Walker:
             self._text, self._at = self._text[kept:] + block, self._at - kept
             self.offset, self._counted = self.offset + kept, self._at
         return bool(block)
+
+
+def _item_lines(listed: Lines, gap: bytes) -> list[int]:
+    """The line on which each item of a JSON list starts. Raises ValueError unless `gap` is all that parts them."""
+    items = msgspec.json.decode(listed.data, type=list[msgspec.Raw])
+    if gap.join(items) != listed.data[1:-1]:
+        raise ValueError("uneven gaps")
+    steps = np.fromiter(map(len, items), int, len(items)) + len(gap)
+    return list((listed.first + np.searchsorted(listed.ends, 1 + steps.cumsum() - steps)).tolist())
 
 
 def _inside(run: Run, envelope: Record, key: str) -> Run:

@@ -76,7 +76,7 @@ class JsonLines:
             if values := _decode_at_once(part):
                 records.add(part.numbers, values)
             else:
-                self._add_one_by_one(records, part.first, part.data.split(b"\n")[:-1])
+                self._add_one_by_one(records, part.first, part.each)
         return records.finish()
 
     def _add_one_by_one(self, records: Records, first: int, lines: Sequence[bytes]) -> None:
@@ -113,7 +113,7 @@ class JsonLines:
 
 def _flat_sample(lines: Lines) -> dict[str, Any] | None:
     with suppress(ValueError):
-        sample = msgspec.json.decode(lines.line(lines.first), type=dict[str, str | int | bool | None])
+        sample = msgspec.json.decode(lines.data[: lines.ends[0]], type=dict[str, str | int | bool | None])
         return sample if _FRAME_KEYS.isdisjoint(sample) else None
     return None
 

@@ -42,8 +42,8 @@ class Layout:
 
     def query(self, columns: pl.DataFrame) -> pl.LazyFrame:
         """The same, not yet computed, from a frame that has the lines in a column `#`."""
-        absent = dict.fromkeys(set(self._used).difference(columns.columns), pl.lit(None, pl.String))
-        return columns.lazy().with_columns(**absent).select(**self.fields, line=pl.col("#").cast(pl.Int64))
+        absent = [pl.lit(None, pl.String).alias(name) for name in set(self._used).difference(columns.columns)]
+        return columns.lazy().with_columns(absent).select(**self.fields, line=pl.col("#").cast(pl.Int64))
 
 
 Chooser = Callable[[Collection[str]], Layout]  # From a record's names; raises NoLayout.

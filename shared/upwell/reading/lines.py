@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from upwell.reading.limits import RECORD_BYTES
 from upwell.reading.sources import Source
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Lines:
     first: int  # The number of the first.
     data: bytes
@@ -27,13 +28,17 @@ class Lines:
     def numbers(self) -> range:
         return range(self.first, self.first + len(self))
 
+    @cached_property
+    def each(self) -> list[bytes]:
+        return self.data.split(b"\n")[:-1]
+
     def part(self, start: int, stop: int) -> "Lines":
         """The lines from one place up to another, counted from 0."""
         ends, offset = self.ends[start:stop], self.ends[start - 1] + 1 if start else 0
         return Lines(self.first + start, self.data[offset : ends[-1] + 1], ends - offset)
 
     def line(self, number: int) -> bytes:
-        return self.part(number - self.first, number - self.first + 1).data[:-1]
+        return self.each[number - self.first]
 
 
 @dataclass(frozen=True)

@@ -2,11 +2,12 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
+from itertools import chain
 
 import polars as pl
 
 from upwell.errors import UpwellError
-from upwell.reading.checking import with_times
+from upwell.reading.checking import Dating
 from upwell.reading.choosing import post_layout
 from upwell.reading.formats import is_json, open_source, read_rows, set_back
 from upwell.reading.headers import find_header
@@ -88,9 +89,10 @@ def _sound(stream: Iterator[Rows], source: Source) -> Iterator[Rows]:
 
 
 def _with_days(stream: Iterator[Rows], name: str, reading: Reading) -> Iterator[Rows]:
-    times = Times("UTC", reading.date_order)  # A day is a label, which no zone should move.
-    for rows, parsed in with_times(stream, times, name):
+    dating = Dating(Times("UTC", reading.date_order), name)  # A day is a label, which no zone should move.
+    for rows, parsed in chain.from_iterable(map(dating.take, stream)):
         for written, line in rows.frame.filter(parsed.is_null()).select(name, "line").head(1).iter_rows():
             raise UpwellError(f"{rows.source}, line {line}: the {name} {(written or '')[:60]!r} is not a date")
         rows.frame = rows.frame.with_columns(parsed.dt.date().alias(name))
         yield rows
+    dating.finish()
