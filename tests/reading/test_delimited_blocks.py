@@ -7,6 +7,7 @@ from upwell.reading import delimited, sources
 
 SOUND = ["plain", '"a,b;c|d\te"', '"two\nlines"', '"cr\r\nlf"', '"say ""hi"""', 'in"side', "", "NA", "日本", '""', "\\"]
 FAULTY = ['"open', '"closed"late', "a,b;c|d\te", "\udcff", "bare\rreturn", "x\n"]
+FAULTY += ['"a\tb\n1\t2024-03-01T12:00:00Z\tc"']  # In TSV, stray quotes in two whole rows.
 
 
 @pytest.mark.parametrize("delimiter", ",\t;|")

@@ -8,7 +8,7 @@ from xopen import xopen
 
 from tests.support.post_files import gathered, json_lines, plain_post, read, written
 from upwell.errors import UpwellError
-from upwell.reading import json_documents, lines, read_files, read_json_records, sources
+from upwell.reading import json_cursor, lines, read_files, read_json_records, sources
 from upwell.reading import json_lines as line_reader
 from upwell.settings.reading import Reading
 
@@ -84,10 +84,19 @@ def test_damage_that_cannot_be_stepped_over_is_an_error(tmp_path):
         read(tmp_path, json.dumps(POSTS).replace('"id": "1"', '"id": oops'))
 
 
+def test_blocks_read_ahead_are_given_before_a_later_error(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 20_000)
+    content = json.dumps([plain_post(number) for number in range(600)]).replace('"id": "598"', '"id": oops')
+    batches = read_files([written(tmp_path, content)], Reading())
+    assert next(batches).posts["id"][0] == "0"
+    with pytest.raises(UpwellError, match="the rest cannot be read"):
+        list(batches)
+
+
 @pytest.mark.parametrize("indent", [None, 1])
 def test_an_oversized_record_is_stepped_over(tmp_path, monkeypatch, indent):
     monkeypatch.setattr(sources, "BLOCK_BYTES", 300)
-    for module in (lines, json_documents):
+    for module in (lines, json_cursor):
         monkeypatch.setattr(module, "RECORD_BYTES", 1000)
     posts = [POSTS[0], plain_post(9, text="a" * 5000), POSTS[1]]
     result = read(tmp_path, json.dumps(posts, indent=1) if indent else json_lines(*posts))

@@ -9,6 +9,7 @@ from tests.support.odd_records import PLATFORMS, odd_records
 from tests.support.post_files import json_lines, plain_post, read
 from upwell.reading import json_documents, json_records, sources
 from upwell.reading import json_lines as line_reader
+from upwell.reading.json_cursor import Cursor
 
 MIXES = [*([name] for name in PLATFORMS), list(PLATFORMS)]
 # Where the second and third lines are read together, they are as many sound objects as lines.
@@ -28,10 +29,10 @@ def one_by_one(tmp_path, monkeypatch, content):
     with monkeypatch.context() as patch:
         patch.setattr(line_reader, "_are_braced", lambda lines: False)
         patch.setattr(line_reader, "RECORDS_AT_ONCE", 1)
-        patch.setattr(json_documents._Walker, "_run", lambda *_: None)
+        patch.setattr(Cursor, "run", lambda *_: None)
         for module in (json_documents, json_records):
             patch.setattr(module, "item_unwrapper", lambda *_: None)
-        patch.setattr(json_records, "RECORDS_AT_ONCE", 2)
+        patch.setattr(json_records, "RECORDS_AT_ONCE", 1)
         return read(tmp_path, content)
 
 
@@ -74,7 +75,8 @@ def test_documents(tmp_path, monkeypatch, platforms, wrapper, indent):
 
     monkeypatch.setattr(sources, "BLOCK_BYTES", 9_000)
     monkeypatch.setattr(json_documents, "_SHORTEST_RUN", 500)
-    runs = counted(monkeypatch, json_documents._Walker, "_run")
+    monkeypatch.setattr(json_documents, "_PAUSE", 1)
+    runs = counted(monkeypatch, Cursor, "run")
     result = read(tmp_path, content)
     for each in (result, expected):  # Reports on one line come in no set order.
         each.rejected.sort(key=lambda report: (report.line, report.detail, report.record))

@@ -18,6 +18,8 @@ LISTS |= {"records", "children", "orderedItems", "feed"}
 _NOTICES = frozenset({"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning"})
 _NOTICES |= {"errors", "error", "meta", "info", "includes", "__twarc"}
 _JETSTREAM_MARKS = frozenset({"kind", "commit", "operation", "seq"})
+_PAGE_KEYS = frozenset({"data", "includes", "matching_rules"})
+_RECORD_OR_LIST = (dict, list)
 _TWEET_MARKS = frozenset({"author_id", "edit_history_tweet_ids", "edit_history_post_ids"})
 ENVELOPE_KEYS = LISTS | _NOTICES | {"data", "tweet", "event", "payload", "did", "$type", "referenced_tweets"}
 ENVELOPE_KEYS |= {"post", "actor"}
@@ -30,6 +32,8 @@ def unwrap(value: Any) -> list[Any]:
     if type(value) is not dict:
         is_listing = type(value) is list and all(type(item) is dict for item in value[:1])
         return [record for item in value for record in unwrap(item)] if is_listing else [value]
+    if "data" in value and _PAGE_KEYS.issuperset(value):  # Spares X's stream the tests below.
+        return _page(value) if type(value["data"]) in _RECORD_OR_LIST else [value]
     if ENVELOPE_KEYS.isdisjoint(value):
         return [value]
     if "referenced_tweets" in value:
@@ -66,8 +70,8 @@ def _contents(envelope: Record) -> list[Any]:
         return [msgspec.json.decode(status) if type(status) is str else status]
     if type(tweet := envelope.get("tweet")) is dict:  # The X archive.
         return [tweet]
-    if type(data := envelope.get("data")) is dict or type(data) is list:
-        return _page(envelope, data if type(data) is list else [data])
+    if type(envelope.get("data")) in _RECORD_OR_LIST:
+        return _page(envelope)
     if _NOTICES.issuperset(envelope):
         return [None]
     if chat := _telegram_chat(envelope):
@@ -106,15 +110,17 @@ def _jetstream_post(event: Record) -> Record | None:
     }
 
 
-def _page(page: Record, records: list[Any]) -> list[Any]:
+def _page(page: Record) -> list[Any]:
     """The records under `data`. In the X API, `includes` has their authors and the tweets that they retweet."""
     users, tweets = {}, {}
     if includes := page.get("includes"):
-        users = {user.get("id"): user for user in includes.get("users", ())}
-        tweets = {tweet.get("id"): tweet for name in ("tweets", "posts") for tweet in includes.get(name, ())}
+        for user in includes.get("users", ()):
+            users[user.get("id")] = user
+        for tweet in (*includes.get("tweets", ()), *includes.get("posts", ())):
+            tweets[tweet.get("id")] = tweet
     from_x = "includes" in page or "matching_rules" in page
-    found = []
-    for record in records:
+    data, found = page["data"], []
+    for record in data if type(data) is list else (data,):
         if type(record) is dict and "text" in record and (from_x or not _TWEET_MARKS.isdisjoint(record)):
             record["author"] = users.get(record.get("author_id")) or record.get("author")
             record["x_api"] = True

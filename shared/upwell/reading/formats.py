@@ -8,7 +8,8 @@ from pathlib import Path
 from upwell.errors import UpwellError
 from upwell.reading.delimited import Delimited
 from upwell.reading.headers import find_header
-from upwell.reading.json_documents import ARCHIVE_START, read_document
+from upwell.reading.json_cursor import ARCHIVE_START
+from upwell.reading.json_documents import read_document
 from upwell.reading.json_lines import LENIENT, JsonLines
 from upwell.reading.layouts import Ambiguous, Chooser, NoLayout
 from upwell.reading.rows import Rows

@@ -129,8 +129,10 @@ def _decode_at_once(lines: Lines) -> list[Any] | None:
 def _are_braced(lines: Lines) -> bool:
     """Whether each line starts with { and ends with }, so that no value can span two."""
     data, ends = np.frombuffer(lines.data, np.uint8), lines.ends
-    firsts, lasts = data[np.append(0, ends[:-1] + 1)], data[ends - 1 - (data[ends - 1] == ord("\r"))]
-    return bool((firsts == ord("{")).all() and (lasts == ord("}")).all())
+    lasts = ends - 1
+    for blank in b"\r ":
+        lasts -= (data[lasts] == blank) & (lasts > 0)
+    return bool((data[np.append(0, ends[:-1] + 1)] == ord("{")).all() and (data[lasts] == ord("}")).all())
 
 
 def json_fault(error: Exception) -> str:

@@ -40,14 +40,14 @@ class Records:
         else:
             values = [False if value is None else value for value in values]  # A bare null is a fault.
             self._add_unwrapped(lines, values, self._unwrap_unless_named if self._text_path else unwrap)
-        self._take_columns(RECORDS_AT_ONCE // 2)
+        self._take_columns()
 
     def add_items(self, lines: Iterable[int], items: list[Any], envelope: Record, key: str) -> None:
         """Add items of the list that `envelope` has under `key`, as if each were the only one."""
         unwrap_item = item_unwrapper(envelope, key)
         if unwrap_item and not (self._text_path and self._text_path[0] in (key, *envelope)):
             self._add_unwrapped(lines, items, unwrap_item)
-            self._take_columns(RECORDS_AT_ONCE // 2)
+            self._take_columns()
         else:
             self.add(lines, [envelope | {key: [item]} for item in items])
 
@@ -56,7 +56,7 @@ class Records:
 
     def finish(self) -> Callable[[], Rows]:
         """What is left to do for the rows. It is one call of Polars, so a thread can run it beside Python code."""
-        self._take_columns(1)
+        self._take_columns(last=True)
         rows = self.rows
         for line, _, detail in sorted(self._faults, key=lambda fault: fault[:2]):
             rows.reject(line, detail, rows.original(line))
@@ -93,20 +93,19 @@ class Records:
         is_named = type(value) is dict and (ENVELOPE_KEYS.isdisjoint(value) or has_value(value, self._text_path))
         return [value] if is_named else unwrap(value)
 
-    def _take_columns(self, least: int) -> None:
-        """Swap the decoded records for their columns, if there are at least so many."""
-        if len(self._records) < least:
+    def _take_columns(self, last: bool = False) -> None:
+        """Swap the decoded records for their columns, once there are enough to be worth it."""
+        if len(self._records) <= (0 if last else RECORDS_AT_ONCE // 2):
             return
         records, self._records = self._records, []
         first = len(self._lines) - len(records)
-        shapes = list(map(tuple, records))
-        layouts, unread = self._layouts(set(shapes))
+        layouts, unread = self._layouts(set(map(tuple, records)))
         families = {shape: layout.family for shape, layout in layouts.items()}
         if not unread and len(set(families.values())) == 1:
             self._keep(records, pl.Series(first + np.arange(len(records))), layouts.values())
             return
         members = defaultdict(list)
-        for place, shape in enumerate(shapes, first):
+        for place, shape in enumerate(map(tuple, records), first):
             if shape in unread:
                 self._faults.append((self._lines[place], place, unread[shape]))
             else:

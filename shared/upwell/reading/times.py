@@ -76,10 +76,9 @@ class Times:
         """UTC times; null where a value cannot be read."""
         self.undecided = False
         # No two quick forms disagree, so the one that reads the first time can go first.
-        if (times := self._likely(written)).head(1).has_nulls():
-            quick: tuple[Form, ...] = (*_FIXED_WIDTH, _iso, _unix, _twitter, self._local_iso)
-            self._likely = next((read for read in quick if read(written.head(1)).count()), _iso)
-            times = self._likely(written)
+        quick: tuple[Form, ...] = (self._likely, *_FIXED_WIDTH, _iso, _unix, _twitter, self._local_iso)
+        self._likely = next((read for read in dict.fromkeys(quick) if read(written.head(1)).count()), _iso)
+        times = self._likely(written)
         for read in (_iso, _unix, self._local_iso, _twitter, self._each_once):
             if times.null_count() == written.null_count():
                 break
