@@ -112,6 +112,7 @@ def _jetstream_post(event: Record) -> Record | None:
 
 def _page(page: Record) -> list[Any]:
     """The records under `data`. In the X API, `includes` has their authors and the tweets that they retweet."""
+    data, found = page["data"], []
     users, tweets = {}, {}
     if includes := page.get("includes"):
         for user in includes.get("users", ()):
@@ -119,7 +120,6 @@ def _page(page: Record) -> list[Any]:
         for tweet in (*includes.get("tweets", ()), *includes.get("posts", ())):
             tweets[tweet.get("id")] = tweet
     from_x = "includes" in page or "matching_rules" in page
-    data, found = page["data"], []
     for record in data if type(data) is list else (data,):
         if type(record) is dict and "text" in record and (from_x or not _TWEET_MARKS.isdisjoint(record)):
             record["author"] = users.get(record.get("author_id")) or record.get("author")

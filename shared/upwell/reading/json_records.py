@@ -34,11 +34,12 @@ class Records:
         self._faults: list[tuple[int, int, str]] = []  # The line, the place, and what is wrong.
 
     def add(self, lines: Iterable[int], values: list[Any]) -> None:
-        if set(map(type, values)) == {dict} and all(map(ENVELOPE_KEYS.isdisjoint, values)):
+        if (types := set(map(type, values))) == {dict} and all(map(ENVELOPE_KEYS.isdisjoint, values)):
             self._records += values
             self._lines += lines
         else:
-            values = [False if value is None else value for value in values]  # A bare null is a fault.
+            if type(None) in types:  # A bare null is a fault, not a notice.
+                values = [False if value is None else value for value in values]
             self._add_unwrapped(lines, values, self._unwrap_unless_named if self._text_path else unwrap)
         self._take_columns()
 
