@@ -91,9 +91,20 @@ def test_a_block_of_flat_lines_may_name_its_text_in_two_ways(tmp_path, monkeypat
     assert read(tmp_path, content).column("text") == ["first", "second"]
 
 
-def test_a_fault_in_a_document_is_placed_by_characters(tmp_path):
-    content = f'[\n{{"text": "日本", oops}},\n{json.dumps(plain_post(1))}\n]'
-    assert read(tmp_path, content).rejected[0].detail.endswith("at column 16")
+@pytest.mark.parametrize("gap", ["\n", "\r\n\r\n"])
+def test_indented_objects_one_after_another(tmp_path, monkeypatch, gap):
+    records = [plain_post(0), *odd_records(random.Random(gap), list(PLATFORMS), 400)]
+    records.insert(200, {"posts": [plain_post(1), plain_post(2, created_at="never")]})
+    written = [json.dumps(record, indent=2) for record in records if isinstance(record, dict)]
+    written[100] = written[100].replace(":", " oops", 1)
+    expected = one_by_one(tmp_path, monkeypatch, gap.join(written))
+
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 9_000)
+    monkeypatch.setattr(json_documents, "_LONGEST_RUN", 4_000)
+    runs = counted(monkeypatch, Cursor, "run")
+    assert read(tmp_path, gap.join(written)) == expected
+    assert sum(len(run.values) for run in runs if run) > 100
+    assert expected.rejected
 
 
 def test_a_document_cut_inside_a_character_gives_the_posts_before(tmp_path):

@@ -2,7 +2,7 @@
 
 `formats` picks a reader by a file's first bytes. The reader gives `rows` of strings, in the layout that `choosing`
 finds for its names; `checking` makes posts of them, and `ordering` sorts those. Files go through a block at a time:
-Python code runs in the caller's thread, and `ahead` gives the work of Polars and Arrow to others.
+Python code runs in the caller's thread, and `jobs` gives the work of Polars and Arrow to others.
 """
 
 from upwell.reading.files import read_files, read_json_records, read_keyed

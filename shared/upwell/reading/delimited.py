@@ -10,8 +10,8 @@ from operator import itemgetter
 import numpy as np
 import polars as pl
 
-from upwell.reading.ahead import work_ahead
 from upwell.reading.headers import Header
+from upwell.reading.jobs import work_ahead
 from upwell.reading.limits import NOT_UTF8, RECORD_BYTES, TOO_LARGE
 from upwell.reading.lines import Lines, LongLine, read_lines
 from upwell.reading.rows import Rows

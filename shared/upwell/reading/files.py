@@ -8,10 +8,10 @@ import polars as pl
 
 from upwell.errors import UpwellError
 from upwell.posts import Batch, Rejected
-from upwell.reading.ahead import work_ahead
 from upwell.reading.checking import KEYED, Dating, check, times_of
 from upwell.reading.choosing import post_layout
 from upwell.reading.formats import open_source, read_rows
+from upwell.reading.jobs import work_ahead
 from upwell.reading.json_lines import JsonLines
 from upwell.reading.layouts import NoLayout
 from upwell.reading.rows import Rows

@@ -60,8 +60,8 @@ class Cursor:
         found = re.search(r"\n([ \t]*)\Z", self._text[max(0, self._at - _MARGIN) : self._at])
         return found[1] if found else None
 
-    def run(self, gap: str, reach: int) -> Run | None:
-        """The records in the next `reach` bytes, if they are sound and `gap` is what lies between them."""
+    def run(self, gap: str, reach: int, without: frozenset[str] = frozenset()) -> Run | None:
+        """The records in the next `reach` bytes, if they are sound, `gap` parts them and none has a key `without`."""
         if len(self._text) - self._at < reach:
             self._more()
         if not (opening := _FIRST_KEY.match(self._text, self._at)):
@@ -70,11 +70,16 @@ class Cursor:
         end = self._text.rfind(f"}}{gap}{opening[0]}", self._at, self._at + reach) + 1
         if not end:
             return None
-        listed = Lines.of(f"[{self._text[self._at : end]}]".encode("latin-1"), self.here())
+        text = self._text[self._at : end]
+        if "\n" in gap and gap.isspace():  # Outside a list. No sound value holds this sequence.
+            text, gap = text.replace(f"}}{gap}{{", f"}},{gap}{{"), f",{gap}"
+        listed = Lines.of(f"[{text}]".encode("latin-1"), self.here())
         try:
             lines = _item_lines(listed, gap.encode()) if listed else None
             values = msgspec.json.decode(listed.data)
         except (ValueError, RecursionError):
+            return None
+        if without and not all(type(value) is dict and without.isdisjoint(value) for value in values):
             return None
         self._line += len(listed)
         self._at = self._counted = end
@@ -94,19 +99,13 @@ class Cursor:
                 if unfinished and self._more():
                     continue
                 if not unfinished:
-                    raise Fault(self.here(), self._explain(error)) from None
+                    raise Fault(self.here(), json_fault(error, column=False)) from None
                 fault = Fault(self.here(), "the file ends in the middle of a record")
                 self._at = len(self._text)
                 raise fault from None
             if end < len(self._text) or not self._more():  # A number may go on in the next block.
                 written, self._at = self._text[self._at : end], end
                 return value if written.isascii() else self._as_utf8(written)
-
-    def _explain(self, error: Exception) -> str:
-        if isinstance(error, json.JSONDecodeError):  # Its column counts bytes.
-            before = self._text[error.pos - error.colno + 1 : error.pos]
-            error.colno = len(before.encode("latin-1").decode(errors="replace")) + 1
-        return json_fault(error)
 
     def _as_utf8(self, written: str) -> Any:
         """The value again, with its bytes read as what they are."""

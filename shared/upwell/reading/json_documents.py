@@ -3,8 +3,8 @@
 from collections.abc import Callable, Iterator
 from itertools import groupby
 
-from upwell.reading.ahead import work_ahead
 from upwell.reading.envelopes import LISTS, Record, item_unwrapper
+from upwell.reading.jobs import work_ahead
 from upwell.reading.json_cursor import Cursor, Fault, Run
 from upwell.reading.json_records import Records
 from upwell.reading.layouts import Chooser
@@ -36,12 +36,20 @@ def read_document(source: Source, choose: Chooser, reading: Reading) -> Iterator
 
 
 def _everything(cursor: Cursor) -> Found:
+    """Lists, and objects that follow one another as `jq` prints them."""
+    gap, next_try = "", 0
     while start := cursor.peek():
+        if gap.isspace() and cursor.position >= next_try:
+            if run := cursor.run(gap, _LONGEST_RUN, LISTS):
+                yield run
+                continue
+            next_try = cursor.position + _LONGEST_RUN
         try:
             yield from _list(cursor, nested=False) if start == "[" else _object(cursor)
         except Fault as fault:
             yield fault
             cursor.skip_to(r"\n(?=\{)", fault)
+        gap = cursor.gap() or gap
 
 
 def _list(cursor: Cursor, nested: bool) -> Found:

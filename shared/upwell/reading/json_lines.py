@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 import polars as pl
 
-from upwell.reading.ahead import work_ahead
+from upwell.reading.jobs import work_ahead
 from upwell.reading.json_records import NOT_A_POST, RECORDS_AT_ONCE, Records
 from upwell.reading.layouts import Chooser, NoLayout
 from upwell.reading.limits import NOT_UTF8, RECORD_BYTES, TOO_DEEP, TOO_LARGE
@@ -135,11 +135,12 @@ def _are_braced(lines: Lines) -> bool:
     return bool((data[np.append(0, ends[:-1] + 1)] == ord("{")).all() and (data[lasts] == ord("}")).all())
 
 
-def json_fault(error: Exception) -> str:
+def json_fault(error: Exception, column: bool = True) -> str:
+    """Name the `column` only if the text that was decoded starts where its line does."""
     if isinstance(error, UnicodeError):
         return NOT_UTF8
     if isinstance(error, json.JSONDecodeError):
-        return f"not valid JSON: {error.msg.removesuffix(' at')} at column {error.colno}"
+        return f"not valid JSON: {error.msg.removesuffix(' at')}" + f" at column {error.colno}" * column
     return TOO_DEEP if isinstance(error, RecursionError) else "a number has too many digits"
 
 

@@ -48,20 +48,21 @@ def scratch_for(tokens: Tokens) -> tuple[Array, Array]:
 def post_keywords(tokens: Tokens, post: int, keys: Array, extents: Array) -> int:
     """Write the keys of a post's keywords, and the first and last token of each. Returns their number."""
     words, flags, end = tokens.keys, tokens.flags, tokens.firsts[post + 1]
-    count = 0
+    count = np.uint64(0)
     for first in range(tokens.firsts[post], end):
-        if flags[first] & (STOP | BLOCKED):
-            continue
-        state = words[first]
+        # Arithmetic in place of branches: whether a token is a stopword is a coin toss.
+        state, whole = words[np.uint64(first)], flags[np.uint64(first)] & (STOP | BLOCKED) == 0
         keys[count], extents[count, 0], extents[count, 1] = state & _HASH_BITS, first, first
-        count += flags[first] & WEAK == 0
-        for last in range(first + 1, min(first + LONGEST_PHRASE, end)):
-            if flags[last] & (JOINED | BLOCKED) != JOINED:
-                break
-            state = mix(state, words[last])
+        count += np.uint64(whole & (flags[np.uint64(first)] & WEAK == 0))
+        for more in range(1, LONGEST_PHRASE):
+            last = np.uint64(min(first + more, end - 1))
+            state, whole = (
+                mix(state, words[last]),
+                whole & (first + more < end) & (flags[last] & (JOINED | BLOCKED) == JOINED),
+            )
             keys[count], extents[count, 0], extents[count, 1] = state & _HASH_BITS | PHRASE_BIT, first, last
-            count += flags[last] & STOP == 0
-    return count
+            count += np.uint64(whole & (flags[last] & STOP == 0))
+    return int(np.int64(count))
 
 
 def spell(tokens: Tokens, extents: Array) -> pl.Series:

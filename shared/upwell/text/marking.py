@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from upwell.compiled import Array, kernel
+from upwell.compiled import Array, loop
 from upwell.hashing import find, index_of, mix
 from upwell.language_codes import LANGUAGE_COUNT, number_of
 from upwell.rules import Rules
@@ -70,7 +70,7 @@ def _marks(rules: Rules) -> Marks:
     )
 
 
-@kernel
+@loop
 def _run_key(keys: Array) -> np.uint64:
     state = np.uint64(0)
     for key in keys:
@@ -78,7 +78,7 @@ def _run_key(keys: Array) -> np.uint64:
     return state
 
 
-@kernel
+@loop
 def _mark(tokens: Tokens, languages: Array, marks: Marks) -> None:
     keys, flags = tokens.keys, tokens.flags
     for post in range(len(languages)):
@@ -86,6 +86,8 @@ def _mark(tokens: Tokens, languages: Array, marks: Marks) -> None:
         for token in range(tokens.firsts[post], end):
             stopword = find(marks.stopword_index, marks.stopwords, keys[token])
             flags[token] |= STOP * ((stopword >= 0) & (marks.stopword_lists[stopword] & own_list != 0))
+        for token in range(tokens.firsts[post], end if marks.longest_blocked else 0):
             for last in range(token, min(token + marks.longest_blocked, end)):
                 if find(marks.blocked_index, marks.blocked, _run_key(keys[token : last + 1])) >= 0:
-                    flags[token : last + 1] |= np.uint8(BLOCKED)
+                    for inside in range(token, last + 1):
+                        flags[inside] |= BLOCKED
