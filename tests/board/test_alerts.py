@@ -1,7 +1,9 @@
 """Which stories are announced, and that their text is harmless."""
 
+import click
 import pytest
 
+from tests.support.in_process import run
 from tests.support.outputs import story, window
 from upwell.alerts import Alerts, slack_message
 from upwell.errors import UpwellError
@@ -64,3 +66,11 @@ def test_the_url_is_never_shown(url):
     with pytest.raises(ValueError) as refusal:
         webhook_url(url)
     assert "secret" not in str(refusal.value) + repr(Alerting(webhook=url))
+
+
+@pytest.mark.parametrize("content", ["ftp://127.0.0.1/secret\n", ""])
+def test_a_url_in_a_file_is_checked_like_one_in_a_flag(content, tmp_path):
+    (tmp_path / "url.txt").write_text(content)
+    with pytest.raises(click.BadParameter, match="not an http or https URL") as refusal:
+        run("tail", "--webhook-file", tmp_path / "url.txt")
+    assert "secret" not in refusal.value.format_message()

@@ -44,7 +44,7 @@ def _options_of(field: Field[Any]) -> Iterator[Callable[[Command], Command]]:
     text = about.help if default is None else f"{about.help}  [default: {default}]"
     yield option(field.name, type=kind, metavar=about.metavar, help=text)
     if about.secret:
-        from_file = Parsed(lambda path: Path(path).read_text(encoding="utf-8").strip())
+        from_file = Parsed(lambda path: about.parse(Path(path).read_text(encoding="utf-8").strip()))
         yield option(f"{field.name}_file", type=from_file, metavar="FILE", help="The same, read from a file.")
 
 
