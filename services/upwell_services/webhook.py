@@ -80,11 +80,11 @@ def _digest(*parts: str) -> str:
 def _recall(kafka: Kafka, alerts: Alerts, until: Window) -> None:
     """Rereads the windows before `until`, to learn which of the open stories have been announced."""
     with OutputReader(kafka, "bursts") as reader:
-        while (window := reader.next(timeout=0.2)) or not reader.caught_up:
+        while (window := reader.next()) or not reader.caught_up:
             if window and window["window_start"] >= until["window_start"]:
                 return
             if window:
-                alerts.due(cast(Window, window))
+                alerts.due(window)
 
 
 def run(kafka: Kafka, alerting: Alerting, stopping: threading.Event, follow: bool) -> None:
@@ -95,7 +95,7 @@ def run(kafka: Kafka, alerting: Alerting, stopping: threading.Event, follow: boo
     with OutputReader(kafka, "bursts", resume_as=name, last=FIRST_RUN_WINDOWS) as reader:
         first = True
         while not stopping.is_set():
-            window = cast(Window | None, reader.next(timeout=0.2))
+            window = reader.next()
             if window is None:
                 if reader.caught_up and not follow:
                     return

@@ -56,7 +56,8 @@ def show(request, page, tmp_path):
                 url = stack.enter_context(serving(feed(Board(1000), windows, relations), Showing()))
             else:
                 with reporting(tmp_path / "run.html") as report:
-                    feed(report, windows, relations)
+                    for message in windows:
+                        report.add_window(message)
                 url = (tmp_path / "run.html").as_uri()
             page.goto(url if at is None else f"{url}#{start(at)}")
             return url
@@ -70,8 +71,10 @@ def test_markup_is_shown_as_text_and_nothing_loads_from_elsewhere(page, show):
     hostile = story(MARKUP, keywords=[MARKUP], text=MARKUP, author=MARKUP, url="javascript:document.title=1")
     url = show([window(0, hostile, story("calm", authors=9, url="https://example.org/1"))], [relation(MARKUP, "calm")])
 
-    for place in ["#stories h3", "#stories .chips button", "blockquote p", "#keywords button", "#pairs button"]:
+    for place in ["#stories h3", "#stories .chips button", "blockquote p", "#keywords button"]:
         expect(page.locator(place).first).to_have_text(MARKUP)
+    if url.startswith("http"):  # A report has no related terms.
+        expect(page.locator("#pairs button").first).to_have_text(MARKUP)
     assert page.locator("img, b").count() == 0
     assert page.title() == "Upwell"
     assert page.locator("a").evaluate_all("links => links.map(link => link.href)") == ["https://example.org/1"]
@@ -81,13 +84,13 @@ def test_markup_is_shown_as_text_and_nothing_loads_from_elsewhere(page, show):
 def test_arabic_runs_right_to_left_and_a_phone_needs_no_sideways_scroll(page, show):
     page.set_viewport_size({"width": 340, "height": 700})
     stories = [story("زلزال قوي", text=ARABIC), story("w" * 200, authors=9, text="x" * 500, author="y" * 99)]
-    show([window(0, *stories, synthetic=True)], [relation("z" * 80, "زلزال")])
+    url = show([window(0, *stories, synthetic=True)], [relation("z" * 80, "زلزال")])
 
     expect(page.locator("blockquote p").first).to_have_css("direction", "rtl")
     expect(page.locator("h3").first).to_have_css("direction", "rtl")
     expect(page.locator("blockquote p").last).to_have_css("direction", "ltr")
     expect(page.locator("#synthetic")).to_be_visible()
-    expect(page.locator("#pairs li")).to_have_count(1)
+    expect(page.locator("#pairs li")).to_have_count(1 if url.startswith("http") else 0)
     assert page.evaluate("document.documentElement.scrollWidth") == 340
 
 
@@ -112,6 +115,7 @@ def test_a_quiet_window_keeps_recent_stories_and_the_timeline_leads_back(page, s
     expect(page.locator("#stories article.ongoing h3")).to_have_text("flood")
 
 
+@pytest.mark.parametrize("show", ["live"], indirect=True)
 def test_a_keyword_opens_its_related_terms_with_both_timelines(page, show):
     show([window(0, story("flood"))], [relation("tax", "budget"), relation("rain", "Flood", rank=2)])
     expect(page.locator("#pairs li")).to_have_count(2)

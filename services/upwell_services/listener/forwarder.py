@@ -45,7 +45,7 @@ class Forwarder:
         self.life.ready("listener")
         for arrivals in stream:
             self.life.beat("listener")
-            if arrivals.cursors or arrivals.deliveries:
+            if arrivals.deliveries:
                 self._forward(arrivals)
             if self.life.stopping.is_set():
                 return

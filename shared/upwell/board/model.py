@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from upwell.board.outline import Outline, abridged, start_of
-from upwell.board.pairs import NewestPairs
 from upwell.messages import Window
 from upwell.relations.messages import Relation
+
+MOST_PAIRS = 10_000
 
 
 class Board:
@@ -18,7 +19,8 @@ class Board:
         self._keep = keep
         self._lock = threading.Lock()
         self._windows: OrderedDict[int, Window] = OrderedDict()
-        self._pairs = NewestPairs()
+        self._day = ""
+        self._pairs: dict[str, Relation] = {}  # By id.
         self._outline: Outline | None = None
 
     def add_window(self, window: Window) -> None:
@@ -33,8 +35,13 @@ class Board:
             self._outline = None
 
     def add_relations(self, relations: Iterable[Relation]) -> None:
+        """A day's pairs come best first, and replace those of earlier days."""
         with self._lock:
-            self._pairs.add(relations)
+            for relation in relations:
+                if relation["day"] > self._day:
+                    self._day, self._pairs = relation["day"], {}
+                if relation["day"] == self._day and len(self._pairs) < MOST_PAIRS:
+                    self._pairs.setdefault(relation["id"], relation)
 
     def window(self, start: int) -> Window | None:
         with self._lock:
@@ -59,8 +66,8 @@ class Board:
 
     def relations(self) -> list[Relation]:
         with self._lock:
-            return self._pairs.listed()
+            return list(self._pairs.values())
 
     def relations_held(self) -> dict[str, str | int]:
         with self._lock:
-            return {"day": self._pairs.day, "pairs": len(self._pairs)}
+            return {"day": self._day, "pairs": len(self._pairs)}

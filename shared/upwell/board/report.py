@@ -1,6 +1,6 @@
 """A whole run as one file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -9,10 +9,8 @@ import msgspec
 
 from upwell.board.outline import Outline, abridged
 from upwell.board.page import page
-from upwell.board.pairs import NewestPairs
 from upwell.errors import UpwellError
 from upwell.messages import Window
-from upwell.relations.messages import Relation
 
 # The browser decodes only the blocks that it shows.
 WINDOWS_IN_BLOCK = 200
@@ -24,7 +22,6 @@ class Report:
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self._block: list[Window] = []
-        self._pairs = NewestPairs()
         self.outline = Outline()
         file.write(page(live=False))
 
@@ -34,12 +31,8 @@ class Report:
         if len(self._block) == WINDOWS_IN_BLOCK:
             self._write_block()
 
-    def add_relations(self, relations: Iterable[Relation]) -> None:
-        self._pairs.add(relations)
-
     def finish(self) -> None:
         self._write_block()
-        self._write('id="relations"', self._pairs.listed())
         self._write('id="outline"', self.outline)
 
     def _write_block(self) -> None:

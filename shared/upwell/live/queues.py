@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
-from upwell.live.feed import Delivery, Receipt
+from upwell.live.feed import Delivery
 
 MOST_RECORDS = 32_000  # Taken at once, unless a single delivery has more.
 MOST_BYTES = 32 << 20  # Queued for one feed.
@@ -32,12 +32,6 @@ class Arrivals:
     @property
     def cursors(self) -> dict[str, str]:
         return {delivery.source: delivery.cursor for delivery in self.deliveries if delivery.cursor is not None}
-
-    def acknowledge(self) -> None:
-        """Tell senders that their records are stored as they came, for another listener to read."""
-        for delivery in self.deliveries:
-            if delivery.done:
-                delivery.done(Receipt(sum(1 for record in delivery.records if record.strip())))
 
 
 @dataclass

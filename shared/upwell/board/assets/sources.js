@@ -7,7 +7,7 @@ function fileSource() {
   const firsts = Array.from(blocks, (block) => Number(block.dataset.first));
   return {
     outline: async () => outline,
-    relations: async () => read(byId("relations")),
+    relations: async () => [],
     async window(start) {
       const position = lastUpTo(outline.starts, start);
       const block = lastUpTo(firsts, position);
