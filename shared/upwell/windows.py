@@ -4,9 +4,25 @@ import re
 from datetime import UTC, datetime, timedelta
 
 DAY = 86_400
-UNITS = {"d": DAY, "h": 3600, "m": 60, "s": 1}
+_UNITS = {"d": DAY, "h": 3600, "m": 60, "s": 1}
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _NAIVE_EPOCH = EPOCH.replace(tzinfo=None)  # Twice as fast to print.
+
+
+def _seconds(text: str) -> int | None:
+    match = re.fullmatch(r"(\d{1,6}) *([dhms])", text.strip().lower())
+    return int(match[1]) * _UNITS[match[2]] if match else None
+
+
+def parse_duration(text: str) -> int:
+    """Seconds in a length of time.
+
+    >>> parse_duration("15m")
+    900
+    """
+    if not (seconds := _seconds(text)):
+        raise ValueError(f"{text!r} is not a length of time such as 30s, 15m or 1h")
+    return seconds
 
 
 def parse_window(text: str) -> int:
@@ -15,10 +31,8 @@ def parse_window(text: str) -> int:
     >>> parse_window("5m")
     300
     """
-    match = re.fullmatch(r"(\d{1,6}) *([dhms])", text.strip().lower())
-    if not match:
+    if (seconds := _seconds(text)) is None:
         raise ValueError(f"{text!r} is not a size such as 30s, 5m, 1h or 1d")
-    seconds = int(match[1]) * UNITS[match[2]]
     if not seconds or DAY % seconds:
         raise ValueError(f"{text!r} does not divide a day evenly; try 30s, 5m, 1h or 1d")
     return seconds
@@ -30,7 +44,7 @@ def format_window(seconds: int) -> str:
     >>> format_window(7200)
     '2h'
     """
-    return next(f"{seconds // size}{unit}" for unit, size in UNITS.items() if seconds % size == 0)
+    return next(f"{seconds // size}{unit}" for unit, size in _UNITS.items() if seconds % size == 0)
 
 
 def iso(seconds: int) -> str:

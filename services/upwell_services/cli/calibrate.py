@@ -6,8 +6,7 @@ import click
 
 from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
-from upwell_services.cli.options import option, settings
-from upwell_services.cli.output_file import output_file
+from upwell_services.cli.options import option, output_file, settings
 from upwell_services.cli.progress import reported, say
 
 

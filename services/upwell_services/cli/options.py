@@ -29,6 +29,20 @@ class Parsed(click.ParamType):
             self.fail(str(error), param, ctx)
 
 
+def output_file(*suffixes: str) -> Parsed:
+    """A file to write, checked before the work starts. `--report a.csv b.csv` must not overwrite a.csv."""
+
+    def parse(text: str) -> Path:
+        path = Path(text)
+        if path.suffix.lower() not in suffixes or path.is_dir():
+            raise ValueError(f"{text!r} is not a file whose name ends in {suffixes[0]}")
+        if not path.parent.is_dir():
+            raise ValueError(f"there is no folder {str(path.parent)!r}")
+        return path
+
+    return Parsed(parse)
+
+
 def option(name: str, **details: Any) -> Callable[[Command], Command]:
     """A flag that is also a variable."""
     return click.option(f"--{name.replace('_', '-')}", name, envvar=f"UPWELL_{name.upper()}", **details)

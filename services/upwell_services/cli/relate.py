@@ -10,8 +10,7 @@ from upwell.errors import UpwellError
 from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
 from upwell.settings.relating import Relating
-from upwell_services.cli.options import option, settings
-from upwell_services.cli.output_file import output_file
+from upwell_services.cli.options import option, output_file, settings
 from upwell_services.cli.progress import reported, say
 
 if TYPE_CHECKING:

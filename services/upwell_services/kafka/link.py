@@ -38,6 +38,13 @@ def check(error: KafkaError) -> None:
         raise UpwellError(f"Kafka refused: {error.str()}")
 
 
+def deleted_too_soon(topic: str | None) -> UpwellError:
+    return UpwellError(
+        f"records of {topic} were deleted before they were counted; its retention must be unlimited. "
+        "Start afresh with another --topic-prefix"
+    )
+
+
 def client_settings(kafka: Kafka) -> dict[str, Any]:
     protocols = ("SASL_PLAINTEXT", "SASL_SSL") if kafka.kafka_username else ("PLAINTEXT", "SSL")
     settings = {

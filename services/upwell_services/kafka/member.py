@@ -6,10 +6,9 @@ from typing import Protocol
 
 from confluent_kafka import Consumer, KafkaError, KafkaException, TopicPartition
 
-from upwell.errors import UpwellError
 from upwell_services.kafka.dead import DeadLetters
 from upwell_services.kafka.lag import watch_lag
-from upwell_services.kafka.link import Place, check
+from upwell_services.kafka.link import Place, check, deleted_too_soon
 from upwell_services.kafka.records import Record
 from upwell_services.life import Life
 
@@ -108,10 +107,7 @@ class Member:
         # Another owner finished with these records and deleted them, so its state is newer than this job's.
         self.failed_starts = [starts for starts in self.failed_starts if starts == job.starts] + [job.starts]
         if len(self.failed_starts) == ATTEMPTS:
-            raise UpwellError(
-                f"records of {topic} were deleted before they were counted; its retention must be unlimited. "
-                "Start afresh with another --topic-prefix"
-            )
+            raise deleted_too_soon(topic)
         self._end_job()
         self.consumer.assign([])
         return None

@@ -12,7 +12,6 @@ from confluent_kafka import KafkaException
 from faust.types import TP
 
 from upwell import wire
-from upwell.errors import UpwellError
 from upwell.settings.detection import Ranking
 from upwell.stages.bags import Bag
 from upwell.stages.shard import Shard, ShardState
@@ -21,7 +20,7 @@ from upwell_services.kafka import snapshots
 from upwell_services.kafka.collector import Collector
 from upwell_services.kafka.dead import DeadLetters
 from upwell_services.kafka.lag import watch_lag
-from upwell_services.kafka.link import Link
+from upwell_services.kafka.link import Link, deleted_too_soon
 from upwell_services.kafka.records import HEADER, Envelope, Record, cut
 from upwell_services.kafka.sender import Sender
 from upwell_services.kafka.topics import CHANGELOG
@@ -164,9 +163,6 @@ class Shards:
             # A former owner has deleted these bags, so it has stored a snapshot that includes them.
             saved = await asyncio.to_thread(snapshots.load, self.link, (CHANGELOG, shard), ShardSnapshot)
             if self._positions().get(partition) == position and not self._restore(shard, saved):
-                raise UpwellError(
-                    f"records of {self.topic} were deleted before they were counted; its retention must be "
-                    "unlimited. Start afresh with another --topic-prefix"
-                )
+                raise deleted_too_soon(self.topic)
         if shard in self.lanes:
             await self.app.consumer.seek(partition, self.lanes[shard].collector.position)

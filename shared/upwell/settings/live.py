@@ -1,12 +1,11 @@
 """Settings of the live sources."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from upwell.settings import names, number, setting
-from upwell.windows import UNITS
+from upwell.windows import parse_duration
 
 SOURCES = ("demo", "bluesky", "mastodon", "x", "http", "kafka", "stdin")
 DEFAULT_SOURCE = "bluesky"
@@ -33,28 +32,20 @@ def url_of(*schemes: str) -> Callable[[str], str]:
     return parse
 
 
-def duration(text: str) -> int:
-    """Seconds in a length of time.
-
-    >>> duration("15m")
-    900
-    """
-    match = re.fullmatch(r"(\d{1,6}) *([dhms])", text.strip().lower())
-    if not match or not int(match[1]):
-        raise ValueError(f"{text!r} is not a length of time such as 30s, 15m or 1h")
-    return int(match[1]) * UNITS[match[2]]
-
-
 @dataclass(frozen=True)
 class Live:
     source: tuple[str, ...] = setting(
         (), f"Sources in place of files, comma-separated: {', '.join(SOURCES)}.", source_names, metavar="NAMES"
     )
     max_lateness: int = setting(
-        900, "Live posts that arrive later than this are set aside.", duration, metavar="TIME", shown_default="15m"
+        900,
+        "Live posts that arrive later than this are set aside.",
+        parse_duration,
+        metavar="TIME",
+        shown_default="15m",
     )
     stall_timeout: float = setting(
-        30, "Silence after which a connection is given up.", duration, metavar="TIME", shown_default="30s"
+        30, "Silence after which a connection is given up.", parse_duration, metavar="TIME", shown_default="30s"
     )
     bluesky_url: str = setting(
         "wss://jetstream.us-east.bsky.network/subscribe", "Jetstream endpoint.", url_of("wss", "ws"), metavar="URL"
