@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import polars as pl
 
-from upwell.demo import DemoFeed
+from upwell.demo import demo_posts
 from upwell.rules import Rules
 from upwell.settings.detection import Filtering, Ranking
 from upwell.stages.sequence import Sequencer, split_by_text
@@ -14,7 +14,7 @@ MINUTES = 17, 22  # An event begins in the twentieth.
 
 def warm_up(service: str, filtering: Filtering, ranking: Ranking) -> None:
     """Each service goes as far as its own stage, and imports no more than that."""
-    posts = DemoFeed().between(*(60 * minute for minute in MINUTES))
+    posts = demo_posts(*(60 * minute for minute in MINUTES))
     if service == "filter":
         posts = posts.with_columns(lang=pl.when(pl.int_range(pl.len()) > 10).then("lang"))
     piece = split_by_text(Sequencer(60).add(posts, Rules())[0], 2)[0]

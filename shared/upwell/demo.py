@@ -86,22 +86,16 @@ _PLACES = [
 ]
 
 
-class DemoFeed:
-    """Endless: any minute's posts follow from the seed alone."""
-
-    def __init__(self, seed: int = 1) -> None:
-        self._seed = seed
-
-    def between(self, start: float, end: float) -> pl.DataFrame:
-        """The posts from one Unix time up to another."""
-        posts = pl.concat([_minute(self._seed, minute) for minute in range(int(start // 60), int(end // 60) + 1)])
-        return posts.filter(pl.col("created_at").dt.epoch("us").is_between(int(start * 1e6), int(end * 1e6), "left"))
+def demo_posts(start: float, end: float, seed: int = 1) -> pl.DataFrame:
+    """The posts from one Unix time up to another. The stream is endless: any minute's follow from the seed alone."""
+    posts = pl.concat([_minute(seed, minute) for minute in range(int(start // 60), int(end // 60) + 1)])
+    return posts.filter(pl.col("created_at").dt.epoch("us").is_between(int(start * 1e6), int(end * 1e6), "left"))
 
 
-def demo_batches(start: datetime | None = None, minutes: int = 120, seed: int = 1) -> Iterator[Batch]:
-    first = (start or START).timestamp()
+def demo_batches(start: datetime = START, minutes: int = 120, seed: int = 1) -> Iterator[Batch]:
+    first = start.timestamp()
     for minute in range(0, minutes, 60):
-        yield Batch(DemoFeed(seed).between(first + 60 * minute, first + 60 * min(minute + 60, minutes)))
+        yield Batch(demo_posts(first + 60 * minute, first + 60 * min(minute + 60, minutes), seed))
 
 
 @lru_cache(maxsize=4)

@@ -11,7 +11,7 @@ import polars as pl
 
 from upwell import wire
 from upwell.days import Day
-from upwell.demo import DemoFeed
+from upwell.demo import demo_posts
 from upwell.live.memory import Seen
 from upwell.posts import Rejected
 from upwell.relations.messages import Relation
@@ -66,7 +66,7 @@ def samples():
     for start, end in [(10, 21), (21, 22)]:
         found["changelog"] = ShardSnapshot(1, 8, shard.state)
         found["merge-state"] = MergeSnapshot(progress, 2, merge.state, days.state)
-        posts = DemoFeed().between(60 * start, 60 * end)
+        posts = demo_posts(60 * start, 60 * end)
         *pieces, last = sequencer.add(posts[::2], rules) + sequencer.close_before(60 * end, rules)
         found["listener-state"] = Checkpoint(3, 2, 0, sequencer.state, {"bluesky": "1"}, {"f" * 32: (10, 1)})
         found["posts"] = Piece(

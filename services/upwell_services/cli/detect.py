@@ -137,7 +137,7 @@ def _pieces(
 def _printer(format: str) -> Output:
     import orjson
 
-    from upwell.tables import window_table
+    from upwell.window_table import window_table
 
     if format == "jsonl":
         return lambda window: sys.stdout.buffer.write(orjson.dumps(window, option=orjson.OPT_APPEND_NEWLINE))

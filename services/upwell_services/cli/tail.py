@@ -65,7 +65,7 @@ def _tables(topic: str, messages: Iterator[Any]) -> Iterator[str]:
     from itertools import groupby
 
     from upwell.relations.table import relation_table
-    from upwell.tables import window_table
+    from upwell.window_table import window_table
 
     if topic == "bursts":
         return map(window_table, filter(None, messages))

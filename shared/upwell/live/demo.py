@@ -2,20 +2,20 @@
 
 import time
 
-from upwell.demo import DemoFeed
+from upwell.demo import demo_posts
 from upwell.live.feed import Outlet
 
 HISTORY = 2 * 3600
 
 
-class PacedDemo:
+class DemoFeed:
     name = "demo"
 
     def run(self, outlet: Outlet) -> None:
-        demo, start = DemoFeed(1), max(float(outlet.cursor or 0), time.time() - HISTORY)
+        start = max(float(outlet.cursor or 0), time.time() - HISTORY)
         outlet.put([], repr(start), start)
         while not outlet.stopped.is_set():
             end = max(start, min(start + 60, time.time()))
-            outlet.put(demo.between(start, end).write_ndjson().encode().splitlines(), repr(end), end)
+            outlet.put(demo_posts(start, end).write_ndjson().encode().splitlines(), repr(end), end)
             outlet.stopped.wait(end + 0.1 - time.time())
             start = end

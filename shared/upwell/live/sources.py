@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from upwell.errors import UpwellError
 from upwell.live.bluesky import BlueskyFeed
-from upwell.live.demo import PacedDemo
+from upwell.live.demo import DemoFeed
 from upwell.live.feed import Feed
 from upwell.live.http import HttpFeed
 from upwell.live.mastodon import MastodonFeed
@@ -18,7 +18,7 @@ Maker = Callable[[], Sequence[Feed]]
 def make_feeds(live: Live, extra: Mapping[str, Maker] | None = None) -> list[Feed]:
     """`extra` makes the feeds that need Kafka, which this package knows nothing of."""
     makers: dict[str, Maker] = {
-        "demo": lambda: [PacedDemo()],
+        "demo": lambda: [DemoFeed()],
         "bluesky": lambda: [BlueskyFeed(live)],
         "mastodon": lambda: [MastodonFeed(live)],
         "x": lambda: [XFeed(live)],

@@ -11,9 +11,9 @@ from jinja2 import Environment, PackageLoader
 
 from upwell.display import printable
 from upwell.relations.alignment import align
+from upwell.relations.heights import heights
 from upwell.relations.measure import scaled, warp_for
 from upwell.relations.messages import Relation
-from upwell.relations.showing import heights
 from upwell.settings.relating import Relating
 
 MOST_PAIRS = 5000

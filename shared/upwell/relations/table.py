@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from upwell.display import printable
+from upwell.relations.heights import heights
 from upwell.relations.messages import Relation
-from upwell.relations.showing import heights
 
 BARS = "▁▂▃▄▅▆▇█"
 MISSING = "·"

@@ -8,9 +8,8 @@ _LONGEST_QUOTE = 110
 
 def window_table(window: Window) -> str:
     day, start, end = window["window_start"][:10], window["window_start"][11:19], window["window_end"][11:19]
-    heading = f"{day} {start} to {end} UTC  {window['posts']:,} posts" + "  (synthetic)" * window.get(
-        "synthetic", False
-    )
+    synthetic = "  (synthetic)" if window.get("synthetic") else ""
+    heading = f"{day} {start} to {end} UTC  {window['posts']:,} posts{synthetic}"
     lines = _bursts(window["bursts"])
     lines += [line for story in window["stories"] for line in _story(story)]
     for language, ranking in window.get("languages", {}).items():
