@@ -1,6 +1,6 @@
 """Every setting, defined once. A field `text_field` is the flag `--text-field` and the variable `UPWELL_TEXT_FIELD`.
 
-Each module holds one frozen dataclass of settings, and imports nothing heavy.
+Settings come in groups, each a frozen dataclass. Their modules import nothing heavy.
 """
 
 from collections.abc import Callable, Sequence
