@@ -1,6 +1,7 @@
 """Runs one stage beside the next. The compiled loops and Polars release the interpreter lock, so both make progress."""
 
 import threading
+import weakref
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Generic, TypeVar
@@ -16,7 +17,9 @@ def ahead(items: Iterable[Item], share: Callable[[Item], float] = lambda _: 0.5)
     maker = _Maker(iter(items), share)
     # A daemon, unlike a pool's worker, does not hold up the exit while it waits on a quiet source.
     threading.Thread(target=maker.make, daemon=True).start()
-    return maker.follow()
+    made = maker.follow()
+    weakref.finalize(made, maker.stop).atexit = False
+    return made
 
 
 class _Maker(Generic[Item]):
@@ -32,7 +35,7 @@ class _Maker(Generic[Item]):
             while self._wanted:
                 self._put(next(self._source))
                 with self._changed:
-                    self._changed.wait_for(lambda: sum(self._shares) < 1)
+                    self._changed.wait_for(lambda: sum(self._shares) < 1 or not self._wanted)
         except BaseException as end:
             with self._changed:
                 self._end = end
@@ -46,10 +49,12 @@ class _Maker(Generic[Item]):
                     self._shares.popleft()
                     self._changed.notify()
         finally:
-            with self._changed:
-                self._wanted, self._share = False, lambda _: 0
-                self._shares.clear()
-                self._changed.notify()
+            self.stop()
+
+    def stop(self) -> None:
+        with self._changed:
+            self._wanted = False
+            self._changed.notify()
 
     def _put(self, item: Item) -> None:
         with self._changed:

@@ -34,16 +34,18 @@ def test_no_more_are_made_than_there_is_room_for(share, most):
     assert made.acquire(timeout=10)
 
 
-def test_an_abandoned_source_is_closed():
-    closed = threading.Event()
+@pytest.mark.parametrize("taken", [0, 1])
+def test_an_abandoned_source_is_closed(taken):
+    begun, closed = threading.Event(), threading.Event()
 
     def endless():
         try:
+            begun.set()
             yield from itertools.count()
         finally:
             closed.set()
 
     items = ahead(endless())
-    next(items)
-    items.close()
+    assert begun.wait(10) and list(itertools.islice(items, taken)) == list(range(taken))
+    del items
     assert closed.wait(10)

@@ -10,7 +10,7 @@ from numba.core.caching import CompileResultCacheImpl, FunctionCache
 from numba.core.runtime import rtsys
 
 _ROOT = Path(__file__).parents[2]
-_IMPORT = re.compile(r"^from (upwell[\w.]*) import ([\w, ]*)", re.MULTILINE)
+_IMPORT = re.compile(r"^(?:from|import) (upwell[\w.]*)( import (?:\([^)]*\)|.*))?", re.MULTILINE)
 
 
 class _Storing(CompileResultCacheImpl):
@@ -43,6 +43,6 @@ def _stamp(module: str) -> str:
     imported = [
         name
         for package, names in _IMPORT.findall(source)
-        for name in (package, *(f"{package}.{each}" for each in names.split(", ") if each))
+        for name in (package, *(f"{package}.{each}" for each in re.findall(r"\w+", names)[1:]))
     ]
     return hashlib.sha256("".join([source, *map(_stamp, imported)]).encode()).hexdigest()

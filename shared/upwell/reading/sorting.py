@@ -74,7 +74,8 @@ class Sorter:
         self._finish_writing()
         if self._file is None:
             with _on_disk():  # The file has no name, so even a killed process leaves nothing behind.
-                self._file = self._stack.enter_context(TemporaryFile())  # noqa: SIM115
+                self._file = TemporaryFile()  # noqa: SIM115
+            self._stack.callback(_on_disk()(self._file.close))
             self._stack.enter_context(self._writer)
         self._written = self._writer.submit(self._write, pages, self._file)
 

@@ -46,7 +46,7 @@ def workspace(days: int) -> np.ndarray:
     return memory[start : start + size].reshape(2, days, LANES)
 
 
-@njit(cache=True, nogil=True, fastmath={"nnan", "nsz"})
+@njit(fastmath={"nnan", "nsz"})  # Only kernels call it, and they are cached with it.
 def warp_tile(x: np.ndarray, tile: np.ndarray, warp: Warp, rows: np.ndarray) -> np.ndarray:
     """The cost of warping `x` onto each timeline of a tile, as a view of `rows`."""
     first, last, toll = warp.first, warp.last, warp.toll
