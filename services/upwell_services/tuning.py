@@ -8,6 +8,7 @@ import sys
 from typing import Any, cast
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+_HAS_GLIBC = platform.libc_ver()[0] == "glibc"
 
 _VARIABLES = {
     "OPENBLAS_NUM_THREADS": "1",  # Upwell's own threads use the cores; idle BLAS threads would only slow the start.
@@ -27,8 +28,14 @@ def tune() -> None:
     _reuse_buffers()
 
 
+def return_free_memory() -> None:
+    """For after work whose buffers were too large to come from the heap, and so cannot reuse what is free in it."""
+    if _HAS_GLIBC:
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def _reuse_buffers() -> None:
     """Left alone, glibc keeps a heap for each thread, and often returns pages only to fault them in again."""
-    if platform.libc_ver()[0] == "glibc":
+    if _HAS_GLIBC:
         for option, value in {M_MMAP_THRESHOLD: 32 << 20, M_TRIM_THRESHOLD: 128 << 20, M_ARENA_MAX: 1}.items():
             ctypes.CDLL(None).mallopt(option, value)

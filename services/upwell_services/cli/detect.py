@@ -18,6 +18,7 @@ from upwell.settings.live import Live
 from upwell.settings.reading import Reading
 from upwell_services.cli.options import option, settings
 from upwell_services.cli.progress import Progress, by_reason, say
+from upwell_services.tuning import return_free_memory
 
 if TYPE_CHECKING:
     from upwell.messages import Window
@@ -26,6 +27,8 @@ if TYPE_CHECKING:
     from upwell.stages.sequence import Sequencer
 
 Output = Callable[["Window"], object]
+
+LARGE_WINDOW = 150_000  # Posts.
 
 
 @click.command()
@@ -98,6 +101,8 @@ def _write(spans: Iterable[list["Window"]], outputs: list[Output]) -> None:
             for output in outputs:
                 output(window)
         sys.stdout.flush()
+        if any(window["posts"] > LARGE_WINDOW for window in windows):
+            return_free_memory()
 
 
 def _start_reading(files: tuple[str, ...], reading: Reading) -> Iterator["Batch"]:
@@ -105,7 +110,7 @@ def _start_reading(files: tuple[str, ...], reading: Reading) -> Iterator["Batch"
     from upwell.ahead import ahead
     from upwell.reading import read_in_order
 
-    return ahead(read_in_order(files, reading))
+    return ahead(read_in_order(files, reading, growth=2))
 
 
 def _pieces(
