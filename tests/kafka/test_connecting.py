@@ -1,12 +1,16 @@
 """TLS and SASL in both Kafka clients, and what happens when there is no way in."""
 
 import signal
+import threading
 
 import pytest
 
 from tests.kafka import streams
 from tests.kafka.pipeline import Pipeline, until
 from tests.support.broker import PASSWORD, USERNAME, free_ports
+from upwell.settings.kafka import Kafka
+from upwell_services.kafka import topics
+from upwell_services.kafka.link import Link
 
 
 @pytest.fixture(scope="module")
@@ -74,3 +78,18 @@ def test_liveness_fails_while_the_loop_waits_for_a_lost_broker(cluster, tmp_path
             assert listener.end(signal.SIGTERM) == 0
         finally:
             cluster.start()
+
+
+def test_offsets_are_found_again_after_their_leader_is_lost(kafka_cluster):
+    stopping, places = threading.Event(), [("posts", partition) for partition in range(6)]
+    with kafka_cluster(3) as cluster:
+        link = Link(Kafka(tuple(cluster.bootstrap.split(","))), stopping)
+        topics.create(link, {"posts": len(places)})
+        assert [link.end(place) for place in places] == [0] * len(places)
+        cluster.kill(1)
+        giving_up = threading.Timer(60, stopping.set)
+        giving_up.start()
+        try:
+            assert [link.end(place) for place in places] == [0] * len(places)
+        finally:
+            giving_up.cancel()

@@ -126,7 +126,12 @@ class Link:
     def bounds(self, place: Place) -> tuple[int, int]:
         """A partition's first and next offsets. Raises KafkaException if its broker is away."""
         # The admin client's own request for these fails for good once a partition has changed its leader.
-        return self._surveyor.get_watermark_offsets(self.at(place), CONNECT_SECONDS)
+        try:
+            return self._surveyor.get_watermark_offsets(self.at(place), CONNECT_SECONDS)
+        except KafkaException:
+            # Left alone, a client that reads nothing goes on asking a lost leader for minutes.
+            self._surveyor.list_topics(self.kafka.named(place[0]), CONNECT_SECONDS)
+            raise
 
     def end(self, place: Place) -> int:
         return self.patiently(lambda: self.bounds(place))[1]
