@@ -4,7 +4,6 @@ A bare record has only the fields that are read: the most work a byte. Rows mark
 optional fields and other events of real files.
 """
 
-import gc
 import tempfile
 import time
 from collections.abc import Callable
@@ -22,6 +21,7 @@ from benchmarks.speed.measure import Usage
 from benchmarks.speed.plan import Plan, table
 from upwell.reading import read_files
 from upwell.settings.reading import Reading
+from upwell_services.tuning import collect_garbage_seldom
 
 ID, TEXT, ISO = pl.col("id"), pl.col("text"), pl.col("created_at")
 AUTHOR = pl.col("author").fill_null("anonymous")
@@ -168,7 +168,7 @@ def _read(file: File) -> Usage:
 
 
 def reading(plan: Plan) -> None:
-    gc.set_threshold(50_000)  # As the `upwell` command does.
+    collect_garbage_seldom()  # As the `upwell` command does.
     plan = replace(plan, only=plan.only and f"{plan.only}|^JSON Lines$")  # Every row is set against this one.
     with tempfile.TemporaryDirectory() as folder:
         files = _write(plan.scaled(200_000), Path(folder))

@@ -23,9 +23,13 @@ def tune() -> None:
         os.environ.setdefault(name, value)
     # Numba loads SciPy wherever it finds it, which takes a quarter of a second, and Upwell has no use for it.
     sys.modules.update(cast(Any, {"scipy": None}))
-    # Importing makes many objects and no garbage, and the work itself makes few objects.
-    gc.set_threshold(50_000)
+    collect_garbage_seldom()
     _reuse_buffers()
+
+
+def collect_garbage_seldom() -> None:
+    """Importing makes many objects and no garbage, and the work itself makes few objects."""
+    gc.set_threshold(50_000)
 
 
 def return_free_memory() -> None:

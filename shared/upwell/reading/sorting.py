@@ -29,7 +29,7 @@ class Sorter:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._run: list[pl.DataFrame] = []
-        self._run_bytes = -RUN_BYTES
+        self._run_bytes = 0
         self._file: IO[bytes] | None = None
         self._pages: list[tuple[Any, ...]] = []  # Each page's first post, offset and size.
         self._writer = ThreadPoolExecutor(1)
@@ -38,7 +38,7 @@ class Sorter:
     def add(self, posts: pl.DataFrame) -> None:
         self._run.append(posts)
         self._run_bytes += int(posts.estimated_size()) + _ROW_BYTES * len(posts)
-        if self._run_bytes >= RUN_BYTES:
+        if self._run_bytes >= (RUN_BYTES if self._file else 2 * RUN_BYTES):
             self._spill()
 
     def sorted(self) -> Iterator[pl.DataFrame]:
@@ -50,18 +50,18 @@ class Sorter:
         self._spill()
         self._finish_writing()
         index = pl.DataFrame(self._pages, {**KEYED, "offset": pl.Int64, "size": pl.Int64}, orient="row").sort(ORDER)
-        loaded, count, left = [KEYED.to_frame()], 0, 0
+        left, loaded, count = KEYED.to_frame(), list[pl.DataFrame](), 0
         for at, (offset, size) in enumerate(index.select("offset", "size").iter_rows()):
             # Loading as much as is left over keeps the cost of sorting the leftovers again linear.
-            if count >= max(_LEAST_MERGED, left):
+            if count >= max(_LEAST_MERGED, len(left)):
                 # No unread post comes before the first post of this page.
-                ready, later = _split(pl.concat(loaded, how="diagonal"), index[at].select(KEYED.names()))
-                loaded, count, left = [later], 0, len(later)
+                ready, left = _split(pl.concat([left, *loaded], how="diagonal"), index[at].select(KEYED.names()))
+                loaded, count = [], 0
                 yield ready
             self._file.seek(offset)
             loaded.append(pl.read_ipc_stream(self._file.read(size)))
             count += len(loaded[-1])
-        yield _in_order(pl.concat(loaded, how="diagonal"))
+        yield _in_order(pl.concat([left, *loaded], how="diagonal"))
 
     def _take_run(self) -> list[pl.DataFrame]:
         """The run in order, as pages, so that each can be freed when it has been used."""
