@@ -20,13 +20,13 @@ from typing import Any
 import polars as pl
 
 from benchmarks.accuracy_lda import overlap_with_lda
-from upwell.language import UNWANTED, languages_of
-from upwell.messages import Window
-from upwell.pipeline import detect
+from upwell.model.messages import Window
 from upwell.reading import read_in_order
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.settings.reading import Reading
+from upwell.stages.pipeline import detect
 from upwell.text.copies import bare_texts
+from upwell.text.languages import UNWANTED, languages_of
 
 MATCHES = ["streams/chelsea_arsenal_2015", "streams/mancity_newcastle_2015"]
 BOSTON = "streams/crisislex_boston_2013"

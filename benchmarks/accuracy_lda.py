@@ -7,7 +7,7 @@ import polars as pl
 from sklearn.decomposition import LatentDirichletAllocation
 from sklearn.feature_extraction.text import CountVectorizer
 
-from upwell.messages import Window
+from upwell.model.messages import Window
 from upwell.text.copies import bare_texts
 from upwell.text.marking import built_in_stopwords
 from upwell.text.words import word_keys

@@ -15,9 +15,8 @@ import numpy as np
 import polars as pl
 
 from tests.support.timelines import days_of, found_pairs, planted, recent_of, weekly
-from upwell.days import FLOOR, TERMS
-from upwell.pipeline import count_days
-from upwell.posts import Batch
+from upwell.model.days import FLOOR, TERMS
+from upwell.model.posts import Batch
 from upwell.reading import read_in_order
 from upwell.relations.nearest import nearest_pairs
 from upwell.relations.pairs import related_pairs
@@ -25,6 +24,7 @@ from upwell.relations.warping import allowed_warp
 from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
 from upwell.settings.relating import Relating
+from upwell.stages.pipeline import count_days
 from upwell.text.words import word_keys
 
 DAYS = 30

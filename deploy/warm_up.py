@@ -2,13 +2,13 @@
 
 from datetime import timedelta
 
-from upwell.demo import START, demo_batches
-from upwell.pipeline import count_days
+from upwell.live.demo_stream import START, demo_batches
 from upwell.relations.pairs import related_pairs
 from upwell.relations.recent import RecentDays
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.settings.relating import Relating
-from upwell_services.warm_up import warm_up
+from upwell.stages.pipeline import count_days
+from upwell_services.runtime.warm_up import warm_up
 
 for service in ("filter", "ranker"):
     warm_up(service, Filtering(), Ranking())

@@ -13,8 +13,8 @@ from benchmarks.speed.measure import run
 from benchmarks.speed.plan import COLUMNS, DETECT, UPWELL, Plan, cells, table
 from upwell.board.model import Board
 from upwell.board.server import serving
-from upwell.settings.board import Showing
-from upwell.windows import DAY, iso
+from upwell.model.windows import DAY, iso
+from upwell.settings.board import BoardSettings
 
 
 def commands(plan: Plan) -> None:
@@ -46,21 +46,21 @@ def board(plan: Plan) -> None:
     with tempfile.TemporaryDirectory() as folder:
         run([*DETECT, plan.real()], Path(folder, "windows"))
         real = [json.loads(line) for line in Path(folder, "windows").read_bytes().splitlines()]
-    showing = Showing()
-    model = Board(showing.board_windows)
+    board_settings = BoardSettings()
+    model = Board(board_settings.board_windows)
     began = time.perf_counter()
-    for number in range(showing.board_windows):
+    for number in range(board_settings.board_windows):
         start, end = iso(START + number * WINDOW), iso(START + (number + 1) * WINDOW)
         model.add_window(
             real[number % len(real)] | {"id": f"{start}/{WINDOW}", "window_start": start, "window_end": end}
         )
     rows = {"Taking them in": [f"{(time.perf_counter() - began) * 1000:.0f}", ""]}
-    with serving(model, showing) as url:
+    with serving(model, board_settings) as url:
         for path in ("", "api/outline", "api/windows/latest"):
             answers = [_get(url + path) for _ in range(plan.repeats)]
             seconds = statistics.median(seconds for seconds, _ in answers)
             rows[f"`GET /{path}`"] = [f"{seconds * 1000:.0f}", f"{answers[0][1] / 1000:.0f}"]
-    table(f"The board, holding {showing.board_windows:,} windows", ["Milliseconds", "kB sent"], rows)
+    table(f"The board, holding {board_settings.board_windows:,} windows", ["Milliseconds", "kB sent"], rows)
 
 
 def _get(url: str) -> tuple[float, int]:

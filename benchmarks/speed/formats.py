@@ -21,7 +21,7 @@ from benchmarks.speed.measure import Usage
 from benchmarks.speed.plan import Plan, table
 from upwell.reading import read_files
 from upwell.settings.reading import Reading
-from upwell_services.tuning import collect_garbage_seldom
+from upwell_services.runtime.tuning import collect_garbage_seldom
 
 ID, TEXT, ISO = pl.col("id"), pl.col("text"), pl.col("created_at")
 AUTHOR = pl.col("author").fill_null("anonymous")

@@ -25,7 +25,7 @@ from benchmarks.speed.broker import await_ready, messages, new_topic, send, serv
 from benchmarks.speed.measure import ROOT, Running, Usage
 from benchmarks.speed.plan import Plan, comparison, stopwords_file
 from tests.support.broker import Cluster
-from upwell.windows import DAY, iso
+from upwell.model.windows import DAY, iso
 
 QUIX = "quixstreams==3.28.1"
 

@@ -6,10 +6,10 @@ from typing import Any
 
 from upwell.board.model import Board
 from upwell.board.server import serving
-from upwell.settings.board import Showing
-from upwell.settings.kafka import Kafka
+from upwell.settings.board import BoardSettings
 from upwell_services.kafka.outputs import OutputReader
-from upwell_services.life import Life
+from upwell_services.kafka.settings import Kafka
+from upwell_services.runtime.lifecycle import Lifecycle
 
 log = logging.getLogger("upwell")
 
@@ -25,18 +25,18 @@ def _waiting(reader: OutputReader) -> Iterator[Any]:
         yield message
 
 
-def run(kafka: Kafka, showing: Showing, life: Life) -> None:
-    board = Board(showing.board_windows)
+def run(kafka: Kafka, board_settings: BoardSettings, lifecycle: Lifecycle) -> None:
+    board = Board(board_settings.board_windows)
     with (
-        OutputReader(kafka, "bursts", last=showing.board_windows) as bursts,
+        OutputReader(kafka, "bursts", last=board_settings.board_windows) as bursts,
         OutputReader(kafka, "relations", last=RELATIONS_READ) as relations,
-        serving(board, showing) as url,
+        serving(board, board_settings) as url,
     ):
         log.info("the board is at %s", url)
-        while not life.stopping.is_set():
-            life.beat("board")
+        while not lifecycle.stopping.is_set():
+            lifecycle.beat("board")
             for window in _waiting(bursts):
                 board.add_window(window)
             board.add_relations(list(_waiting(relations)))
             if bursts.caught_up and relations.caught_up:
-                life.ready("board")
+                lifecycle.ready("board")

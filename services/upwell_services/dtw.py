@@ -7,20 +7,20 @@ from datetime import date
 
 import orjson
 
-from upwell import wire
-from upwell.days import Day
+from upwell.model import wire
+from upwell.model.days import Day
+from upwell.model.windows import DAY, EPOCH
 from upwell.relations.pairs import related_pairs
 from upwell.relations.recent import RecentDays
 from upwell.settings.relating import Relating
-from upwell.windows import DAY, EPOCH
-from upwell_services import metrics
 from upwell_services.kafka import snapshots
 from upwell_services.kafka.dead import DeadLetters
+from upwell_services.kafka.group_worker import GroupWorker
 from upwell_services.kafka.link import Link, Place
-from upwell_services.kafka.member import Member
 from upwell_services.kafka.records import Assembler, Envelope, Record, envelope_of
 from upwell_services.kafka.sender import Sender
-from upwell_services.life import Life
+from upwell_services.runtime import metrics
+from upwell_services.runtime.lifecycle import Lifecycle
 
 DAILY = "daily", 0
 STATE = "dtw-state", 0
@@ -28,6 +28,7 @@ STATE = "dtw-state", 0
 log = logging.getLogger("upwell")
 
 
+@wire.tagged("Related")
 @dataclass(frozen=True)
 class Related:
     """The recent days are kept in the daily topic itself, so this is all of the state."""
@@ -53,7 +54,7 @@ class DtwJob:
             self.arrived.append((wire.decode(Day, parcel.payload()), parcel.offset, record.offset + 1))
             self.assembler.forget_before(envelope.span)
 
-    def sated(self) -> set[Place]:
+    def full_inputs(self) -> set[Place]:
         return {DAILY} if len(self.arrived) > 4 else set()
 
     def step(self) -> dict[Place, int] | None:
@@ -84,6 +85,6 @@ class DtwJob:
         log.info("%s: %d related pairs from %d days", day, len(pairs), len(self.offsets))
 
 
-def run(link: Link, life: Life, relating: Relating) -> None:
-    dead = DeadLetters(Sender(link), "dtw", life.serving.poison_limit)
-    Member(life, dead, "dtw", DAILY[0], lambda _: DtwJob(dead, relating)).run()
+def run(link: Link, lifecycle: Lifecycle, relating: Relating) -> None:
+    dead = DeadLetters(Sender(link), "dtw", lifecycle.serving.poison_limit)
+    GroupWorker(lifecycle, dead, "dtw", DAILY[0], lambda _: DtwJob(dead, relating)).run()

@@ -2,18 +2,18 @@
 
 from collections import Counter
 
+from upwell.model.spans import Piece
 from upwell.settings.detection import Filtering, Ranking
 from upwell.stages.filter import Filter, split_by_author
-from upwell.stages.pieces import Piece
-from upwell_services import metrics
 from upwell_services.kafka.collector import Collector
 from upwell_services.kafka.dead import DeadLetters
+from upwell_services.kafka.group_worker import GroupWorker
 from upwell_services.kafka.link import Link, Place
-from upwell_services.kafka.member import Member
+from upwell_services.kafka.progress import Follower
 from upwell_services.kafka.records import Envelope, Record
 from upwell_services.kafka.sender import Sender
-from upwell_services.life import Life
-from upwell_services.progress import Follower
+from upwell_services.runtime import metrics
+from upwell_services.runtime.lifecycle import Lifecycle
 
 # No span is begun this far ahead of the last one published, which bounds the memory of all later stages.
 SPANS_AHEAD = 8
@@ -59,7 +59,7 @@ class FilterJob:
                 lane.filter, lane.index = Filter(self.filtering), 0
         return None
 
-    def sated(self) -> set[Place]:
+    def full_inputs(self) -> set[Place]:
         return {("posts", n) for n, lane in self.lanes.items() if lane.has_piece and lane.collector.full}
 
     def step(self) -> dict[Place, int] | None:
@@ -94,8 +94,10 @@ class FilterJob:
         return lane.has_piece and (lane.index > 0 or (near and light))
 
 
-def run(link: Link, life: Life, filtering: Filtering, ranking: Ranking) -> None:
+def run(link: Link, lifecycle: Lifecycle, filtering: Filtering, ranking: Ranking) -> None:
     sender = Sender(link)
-    dead = DeadLetters(sender, "filter", life.serving.poison_limit)
-    lanes = life.serving.partitions
-    Member(life, dead, "filter", "posts", lambda own: FilterJob(sender, filtering, ranking.window, lanes, own)).run()
+    dead = DeadLetters(sender, "filter", lifecycle.serving.poison_limit)
+    lanes = lifecycle.serving.partitions
+    GroupWorker(
+        lifecycle, dead, "filter", "posts", lambda own: FilterJob(sender, filtering, ranking.window, lanes, own)
+    ).run()

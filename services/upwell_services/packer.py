@@ -1,19 +1,19 @@
 """The packer service: a span's clean posts in; its keyword counts out, split by shard."""
 
+from upwell.model.spans import Piece
 from upwell.settings.detection import Ranking
 from upwell.stages.bags import split_by_keyword
 from upwell.stages.pack import pack
-from upwell.stages.pieces import Piece
-from upwell.stages.talk import read_talk
-from upwell_services import metrics
+from upwell.text.tokenised_span import tokenise_span
 from upwell_services.kafka.collector import Collector
 from upwell_services.kafka.dead import DeadLetters
+from upwell_services.kafka.group_worker import GroupWorker
 from upwell_services.kafka.link import Link, Place
-from upwell_services.kafka.member import Member
+from upwell_services.kafka.progress import Follower
 from upwell_services.kafka.records import Envelope, Record
 from upwell_services.kafka.sender import Sender
-from upwell_services.life import Life
-from upwell_services.progress import Follower
+from upwell_services.runtime import metrics
+from upwell_services.runtime.lifecycle import Lifecycle
 
 
 class PackerJob:
@@ -34,7 +34,7 @@ class PackerJob:
             for lane in self.lanes.values():
                 lane.skip_to(self.progress.latest.spans)
 
-    def sated(self) -> set[Place]:
+    def full_inputs(self) -> set[Place]:
         return set()  # The filters' lead is bounded, so what there is to read is too.
 
     def step(self) -> dict[Place, int] | None:
@@ -43,17 +43,17 @@ class PackerJob:
             return None
         span, partition = min(complete)
         pieces, _ = self.lanes[partition].take()
-        talk = read_talk(pieces)
-        for shard, bag in enumerate(split_by_keyword(pack(talk, self.ranking), self.shards)):
+        tokenised = tokenise_span(pieces)
+        for shard, bag in enumerate(split_by_keyword(pack(tokenised, self.ranking), self.shards)):
             self.sender.send(Envelope(topic="bags", span=span, sender=partition), bag, shard)
         metrics.POSTS_IN.labels("packer").inc(sum(len(piece.posts) for piece in pieces))
-        metrics.POSTS_OUT.labels("packer").inc(len(talk.posts))
-        metrics.closed_until("packer", (talk.span.last + 1) * self.ranking.window)
+        metrics.POSTS_OUT.labels("packer").inc(len(tokenised.posts))
+        metrics.closed_until("packer", (tokenised.span.last + 1) * self.ranking.window)
         return {("clean", partition): self.lanes[partition].resume}
 
 
-def run(link: Link, life: Life, ranking: Ranking) -> None:
+def run(link: Link, lifecycle: Lifecycle, ranking: Ranking) -> None:
     sender = Sender(link)
-    dead = DeadLetters(sender, "packer", life.serving.poison_limit)
-    lanes, shards = life.serving.partitions, life.serving.shards
-    Member(life, dead, "packer", "clean", lambda own: PackerJob(sender, ranking, lanes, shards, own)).run()
+    dead = DeadLetters(sender, "packer", lifecycle.serving.poison_limit)
+    lanes, shards = lifecycle.serving.partitions, lifecycle.serving.shards
+    GroupWorker(lifecycle, dead, "packer", "clean", lambda own: PackerJob(sender, ranking, lanes, shards, own)).run()

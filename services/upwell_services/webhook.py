@@ -9,12 +9,12 @@ from typing import Any, cast
 import aiohttp
 import tenacity
 
-from upwell.alerts import Alerts, slack_message
-from upwell.errors import UpwellError
-from upwell.messages import Window
+from upwell.model.errors import UpwellError
+from upwell.model.messages import Window
+from upwell.output.alerts import Alerts, slack_message
 from upwell.settings.board import Alerting
-from upwell.settings.kafka import Kafka
 from upwell_services.kafka.outputs import OutputReader
+from upwell_services.kafka.settings import Kafka
 
 log = logging.getLogger("upwell")
 

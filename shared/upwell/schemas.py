@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from upwell.messages import Window
+from upwell.model.messages import Window
 from upwell.relations.messages import Relation
 
 

@@ -8,7 +8,7 @@ import pytest
 from benchmarks import data
 from benchmarks.speed.measure import run
 from benchmarks.speed.one_process import peer
-from upwell.demo import demo_batches
+from upwell.live.demo_stream import demo_batches
 
 
 @pytest.fixture

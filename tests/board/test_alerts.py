@@ -5,8 +5,8 @@ import pytest
 
 from tests.support.in_process import run
 from tests.support.outputs import story, window
-from upwell.alerts import Alerts, slack_message
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
+from upwell.output.alerts import Alerts, slack_message
 from upwell.settings.board import Alerting, webhook_url
 
 

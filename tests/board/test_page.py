@@ -11,7 +11,7 @@ from tests.support.programs import program
 from upwell.board.model import Board
 from upwell.board.report import reporting
 from upwell.board.server import serving
-from upwell.settings.board import Showing
+from upwell.settings.board import BoardSettings
 
 MARKUP = '</script><!--<script><img src=x onerror="document.title=1"><b>bold</b> &amp; $style'
 ARABIC = "RT @news_desk: زلزال قوي يضرب المدينة الآن"
@@ -53,7 +53,7 @@ def show(request, page, tmp_path):
 
         def show(windows, relations=(), at=None):
             if request.param == "live":
-                url = stack.enter_context(serving(feed(Board(1000), windows, relations), Showing()))
+                url = stack.enter_context(serving(feed(Board(1000), windows, relations), BoardSettings()))
             else:
                 with reporting(tmp_path / "run.html") as report:
                     for message in windows:
@@ -145,7 +145,7 @@ def test_no_windows_is_said_in_words(page, show):
 
 def test_the_page_follows_new_windows_unless_looking_back_and_outlives_its_server(page):
     board = feed(Board(10), [window(0, story("first"))])
-    with serving(board, Showing()) as url:
+    with serving(board, BoardSettings()) as url:
         page.goto(url)
         expect(page.locator("#stories h3")).to_have_text("first")
         expect(page.locator("#status")).to_have_text("Not current")
@@ -161,7 +161,7 @@ def test_the_page_follows_new_windows_unless_looking_back_and_outlives_its_serve
         expect(page.locator("#stories h3")).to_have_text("third")
 
     expect(page.locator("#status")).to_have_text("Reconnecting")
-    with serving(feed(Board(10), [window(3, story("fourth"))]), Showing(board_port=int(url.split(":")[2][:-1]))):
+    with serving(feed(Board(10), [window(3, story("fourth"))]), BoardSettings(board_port=int(url.split(":")[2][:-1]))):
         expect(page.locator("#stories h3")).to_have_text("fourth")
 
 

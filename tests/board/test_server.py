@@ -10,8 +10,8 @@ from tests.support.outputs import relation, start, story, window
 from upwell.board.model import Board
 from upwell.board.report import reporting
 from upwell.board.server import serving
-from upwell.errors import UpwellError
-from upwell.settings.board import Showing
+from upwell.model.errors import UpwellError
+from upwell.settings.board import BoardSettings
 
 WINDOWS = [window(0), window(1, story("fire", authors=5)), window(2, story("fire", "ongoing", 9)), window(3)]
 
@@ -26,7 +26,7 @@ def board():
 
 @pytest.fixture
 def url(board):
-    with serving(board, Showing()) as url:
+    with serving(board, BoardSettings()) as url:
         yield url
 
 
@@ -92,7 +92,7 @@ def test_the_default_is_private_and_read_only(url):
 
 
 def test_a_taken_port_names_the_flag(board, url):
-    taken = Showing(board_port=int(url.split(":")[2][:-1]))
+    taken = BoardSettings(board_port=int(url.split(":")[2][:-1]))
     with pytest.raises(UpwellError, match="--board-port"), serving(board, taken):
         pass
 

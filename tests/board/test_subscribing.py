@@ -13,13 +13,13 @@ import pytest
 from tests.support.outputs import story, window
 from tests.support.programs import ROOT, program
 from tests.support.topics import publish, with_bursts_topic
-from upwell.demo import START, demo_batches
-from upwell.pipeline import count_days, detect
+from upwell.live.demo_stream import START, demo_batches
 from upwell.relations.pairs import related_pairs
 from upwell.relations.recent import RecentDays
 from upwell.schemas import schema_files
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.settings.relating import Relating
+from upwell.stages.pipeline import count_days, detect
 
 SCHEMAS = ROOT / "docs/schemas"
 

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.outputs import story, window
 from tests.support.topics import publish, with_bursts_topic
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.settings.board import Alerting
 from upwell_services import webhook
 

@@ -12,10 +12,10 @@ from tests.support.in_process import run
 from upwell.calibration.deviation import deviations
 from upwell.calibration.findings import calibrate
 from upwell.calibration.usage import SHORTEST_WINDOW, measure_usage
-from upwell.errors import UpwellError
-from upwell.pipeline import talks
-from upwell.posts import SCHEMA, Batch
+from upwell.model.errors import UpwellError
+from upwell.model.posts import SCHEMA, Batch
 from upwell.settings.detection import Filtering, WordLists
+from upwell.stages.pipeline import tokenised_spans
 
 START = datetime(2024, 4, 1, tzinfo=UTC)
 
@@ -69,7 +69,7 @@ def test_a_language_that_wakes_up_keeps_its_stopwords_and_another_language_keeps
 
 def test_the_deviation_is_that_of_a_plain_count():
     posts = stream({"tide": lambda time: time / 2}, 3000)
-    usage = measure_usage(talks(batches(posts), Filtering(), WordLists(), SHORTEST_WINDOW))
+    usage = measure_usage(tokenised_spans(batches(posts), Filtering(), WordLists(), SHORTEST_WINDOW))
     uses, volume = np.zeros(24), np.zeros(24)
     for post in posts:
         window = (post["created_at"] - START).seconds // 600

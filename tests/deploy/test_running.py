@@ -23,7 +23,7 @@ from confluent_kafka.admin import AclBinding, AdminClient
 from tests.support.broker import PASSWORD, free_ports
 from tests.support.deployment import SERVICES, compose, dashboard_queries, of_kind, output
 from tests.support.programs import ROOT, program
-from upwell.demo import EVENT_EVERY, demo_batches
+from upwell.live.demo_stream import EVENT_EVERY, demo_batches
 
 pytestmark = pytest.mark.timeout(600)
 DOCKERFILE = (ROOT / "deploy/Dockerfile").read_text()

@@ -16,13 +16,13 @@ import click
 from tests.kafka import streams
 from tests.kafka.pipeline import WORKERS, Pipeline, once_each, until
 from tests.support.broker import Cluster
-from upwell.pipeline import count_days
 from upwell.reading import read_in_order
 from upwell.relations.pairs import related_pairs
 from upwell.relations.recent import RecentDays
 from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
 from upwell.settings.relating import Relating
+from upwell.stages.pipeline import count_days
 from upwell_services.kafka.link import SESSION_SECONDS
 
 SERVICES = ["listener", *WORKERS]

@@ -12,7 +12,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from upwell.posts import Batch
+from upwell.model.posts import Batch
 from upwell_services.cli.main import main
 from upwell_services.kafka import link, records, sender
 

@@ -9,34 +9,34 @@ import numpy as np
 import orjson
 import polars as pl
 
-from upwell import wire
-from upwell.days import Day
-from upwell.demo import demo_posts
+from upwell.live.demo_stream import demo_posts
 from upwell.live.memory import Seen
-from upwell.posts import Rejected
+from upwell.model import wire
+from upwell.model.days import Day
+from upwell.model.posts import Rejected
+from upwell.model.rules import Rules
+from upwell.model.spans import Piece
 from upwell.relations.messages import Relation
 from upwell.relations.pairs import related_pairs
 from upwell.relations.recent import RecentDays
-from upwell.rules import Rules
 from upwell.settings.detection import Filtering, Ranking
-from upwell.settings.kafka import Serving
 from upwell.settings.relating import Relating
 from upwell.stages.bags import Bag
 from upwell.stages.daily import DayCounter
 from upwell.stages.filter import Filter
 from upwell.stages.merge import Merge
 from upwell.stages.pack import pack
-from upwell.stages.pieces import Piece
 from upwell.stages.sequence import Sequencer
 from upwell.stages.shard import Candidates, Shard
-from upwell.stages.talk import read_talk
+from upwell.text.tokenised_span import tokenise_span
 from upwell_services.dtw import Related
 from upwell_services.kafka.agreement import SCHEMA, Claim, claim_of
 from upwell_services.kafka.dead import letter
+from upwell_services.kafka.progress import Progress
 from upwell_services.kafka.records import Envelope
+from upwell_services.kafka.settings import Serving
 from upwell_services.listener.forwarder import Cursors
 from upwell_services.listener.journal import Checkpoint
-from upwell_services.progress import Progress
 from upwell_services.ranker.merge import MergeSnapshot
 from upwell_services.ranker.shards import ShardSnapshot
 
@@ -73,12 +73,12 @@ def samples():
             last.span, pl.concat(piece.posts for piece in [*pieces, last]), replace(last.closes, first=start)
         )
         found["clean"] = Filter(Filtering()).clean(found["posts"])
-        talk = read_talk([found["clean"]])
-        found["bags"] = pack(talk, RANKING)
+        tokenised = tokenise_span([found["clean"]])
+        found["bags"] = pack(tokenised, RANKING)
         found["candidates"] = shard.rank([found["bags"]])
-        window = merge.publish([found["candidates"]], talk)[-1]
-        days.add(talk)
-    [found["daily"]] = days.add(replace(talk, span=replace(talk.span, ends_day=True)))
+        window = merge.publish([found["candidates"]], tokenised)[-1]
+        days.add(tokenised)
+    [found["daily"]] = days.add(replace(tokenised, span=replace(tokenised.span, ends_day=True)))
     found |= {"progress": progress, "dtw-state": Related("1970-01-01", 3)}
     found["listener-ids"] = Seen(1.5, np.arange(3, dtype=np.uint64))
     plain = {

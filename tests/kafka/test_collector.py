@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import msgspec
 import pytest
 
-from upwell import wire
+from upwell.model import wire
 from upwell_services.kafka import records
 from upwell_services.kafka.collector import Collector
 from upwell_services.kafka.records import Envelope, Record, cut
@@ -16,6 +16,7 @@ from upwell_services.listener.topic_feed import Interleaver
 SENDERS, SPANS = 3, 6
 
 
+@wire.tagged("Note")
 @dataclass(frozen=True)
 class Note:
     name: str

@@ -8,9 +8,9 @@ import pytest
 from tests.kafka import streams
 from tests.kafka.pipeline import Pipeline, until
 from tests.support.broker import PASSWORD, USERNAME, free_ports
-from upwell.settings.kafka import Kafka
 from upwell_services.kafka import topics
 from upwell_services.kafka.link import Link
+from upwell_services.kafka.settings import Kafka
 
 
 @pytest.fixture(scope="module")

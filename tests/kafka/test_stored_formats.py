@@ -7,15 +7,15 @@ import orjson
 import pytest
 
 from tests.kafka.samples import FOLDER, JSON_KINDS, KINDS, RANKING, samples
-from upwell import wire
-from upwell.messages import Window
+from upwell.model import wire
+from upwell.model.messages import Window
 from upwell.settings.detection import Filtering
 from upwell.stages.daily import DayCounter
 from upwell.stages.filter import Filter
 from upwell.stages.merge import Merge
 from upwell.stages.sequence import Sequencer
 from upwell.stages.shard import Shard
-from upwell.stages.talk import read_talk
+from upwell.text.tokenised_span import tokenise_span
 
 pytestmark = pytest.mark.parametrize("folder", sorted(FOLDER.iterdir()), ids=lambda folder: folder.name)
 
@@ -40,14 +40,14 @@ def test_each_stage_goes_on_from_its_stored_state_and_input(folder):
     candidates = Shard(RANKING, stored["changelog"].counts).rank([stored["bags"]])
     assert candidates.rows.schema == stored["candidates"].rows.schema and len(candidates.rows)
 
-    talk, merge_state = read_talk([stored["clean"]]), stored["merge-state"]
-    [published] = Merge(RANKING, merge_state.stories).publish([stored["candidates"]], talk)
+    tokenised, merge_state = tokenise_span([stored["clean"]]), stored["merge-state"]
+    [published] = Merge(RANKING, merge_state.stories).publish([stored["candidates"]], tokenised)
     assert (published["id"], published["posts"]) == (window["id"], window["posts"])
     assert [(story["id"], story["state"]) for story in published["stories"]] == [
         (window["stories"][0]["id"], "ongoing")
     ]
 
     days = DayCounter(60, merge_state.day)
-    days.add(talk)
+    days.add(tokenised)
     assert days.state.posts == merge_state.day.posts + window["posts"]
     assert stored["daily"].terms.columns == ["key", "term", "count"]

@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from upwell.live.intake import Intake
-from upwell.rules import Rules
+from upwell.model.rules import Rules
 from upwell.settings.live import Live
 from upwell.settings.reading import Reading
 from upwell.stages.sequence import Sequencer

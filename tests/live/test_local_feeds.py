@@ -11,12 +11,12 @@ from urllib.request import Request, urlopen
 import pytest
 
 from tests.support.live_servers import post, until
-from upwell.errors import UpwellError
 from upwell.live.http import MOST_LINES, HttpFeed
 from upwell.live.lines import RECORD_BYTES, LineSplitter
 from upwell.live.merge import merged
 from upwell.live.sources import make_feeds
 from upwell.live.stdin import StdinFeed
+from upwell.model.errors import UpwellError
 from upwell.settings.live import Live, source_names, url_of
 
 

@@ -2,8 +2,8 @@ import random
 
 import numpy as np
 
-from upwell import wire
 from upwell.live.memory import PERIOD, IdMemory, Seen, hash_ids
+from upwell.model import wire
 
 
 def test_it_remembers_for_its_span_and_little_longer():

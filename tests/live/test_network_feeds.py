@@ -18,11 +18,11 @@ from tests.support.live_servers import (
     until,
     x_line,
 )
-from upwell.errors import UpwellError
 from upwell.live.bluesky import BlueskyFeed
 from upwell.live.mastodon import MastodonFeed
 from upwell.live.merge import merged
 from upwell.live.x import XFeed
+from upwell.model.errors import UpwellError
 from upwell.settings.live import Live
 
 V2 = "/xrpc/network.bsky.jetstream.subscribeEvents"

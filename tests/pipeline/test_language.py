@@ -1,10 +1,10 @@
 import polars as pl
 import pytest
 
-from upwell.language import UNWANTED, languages_of
-from upwell.language_codes import CODES
+from upwell.model.language_codes import CODES
 from upwell.settings.detection import Filtering
 from upwell.text.copies import bare_texts
+from upwell.text.languages import UNWANTED, languages_of
 
 ENGLISH = "The bridge across the river has been closed since early this morning"
 SPANISH = "El puente sobre el río está cerrado desde primera hora de la mañana"

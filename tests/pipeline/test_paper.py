@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.streams import NOON, Stream, detect, keywords
-from upwell.posts import SCHEMA
+from upwell.model.posts import SCHEMA
 
 STOPWORDS = ["the", "of"]
 sentences = st.lists(st.sampled_from(["red", "card", "goal", "2-0", "#derby", *STOPWORDS]), min_size=1, max_size=6)

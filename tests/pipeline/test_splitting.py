@@ -7,11 +7,11 @@ import polars as pl
 import pytest
 
 from tests.support.streams import NOON, Stream, all_keywords, detect
-from upwell import wire
-from upwell.demo import demo_batches
-from upwell.pipeline import count_days
-from upwell.posts import Batch
-from upwell.rules import Rules
+from upwell.live.demo_stream import demo_batches
+from upwell.model import wire
+from upwell.model.posts import Batch
+from upwell.model.rules import Rules
+from upwell.model.spans import Piece
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.stages import daily
 from upwell.stages.bags import split_by_keyword
@@ -19,10 +19,10 @@ from upwell.stages.daily import DayCounter
 from upwell.stages.filter import Filter, split_by_author
 from upwell.stages.merge import Merge
 from upwell.stages.pack import pack
-from upwell.stages.pieces import Piece
+from upwell.stages.pipeline import count_days
 from upwell.stages.sequence import Sequencer, split_by_text
 from upwell.stages.shard import Shard
-from upwell.stages.talk import read_talk
+from upwell.text.tokenised_span import tokenise_span
 
 
 def sent(message):
@@ -42,11 +42,13 @@ def scattered(posts, ranking, rng):
             for lane, own in zip(clean, split_by_author(lane_filter.clean(sent(part)), lanes), strict=True):
                 lane.insert(rng.randint(0, len(lane)), sent(own))
         if piece.closes:
-            bags = zip(*(split_by_keyword(pack(read_talk(lane), ranking), len(shards)) for lane in clean), strict=True)
+            bags = zip(
+                *(split_by_keyword(pack(tokenise_span(lane), ranking), len(shards)) for lane in clean), strict=True
+            )
             candidates = [sent(shard.rank(list(map(sent, own)))) for shard, own in zip(shards, bags, strict=True)]
-            talk = read_talk([part for lane in clean for part in lane])
-            windows += merge.publish(candidates, talk)
-            days += counter.add(talk)
+            tokenised = tokenise_span([part for lane in clean for part in lane])
+            windows += merge.publish(candidates, tokenised)
+            days += counter.add(tokenised)
             shards, clean = [Shard(ranking, sent(shard.state)) for shard in shards], [[] for _ in range(lanes)]
             merge, counter = Merge(ranking, sent(merge.state)), DayCounter(60, sent(counter.state))
     return windows, days

@@ -2,9 +2,9 @@ import polars as pl
 import pytest
 
 from tests.support.streams import Stream, all_keywords, keywords
-from upwell import pipeline
-from upwell.posts import Batch
+from upwell.model.posts import Batch
 from upwell.settings.detection import Filtering, Ranking, WordLists
+from upwell.stages import pipeline
 
 
 def stories(window):

@@ -4,9 +4,9 @@ from datetime import timedelta
 import pytest
 
 from tests.support.streams import NOON, Stream, all_keywords, keywords, vocabulary
-from upwell import pipeline
-from upwell.posts import Batch
+from upwell.model.posts import Batch
 from upwell.settings.detection import Filtering, Ranking, WordLists
+from upwell.stages import pipeline
 from upwell.stages.pack import pack
 from upwell.stages.shard import Shard
 
@@ -126,8 +126,10 @@ def test_state_levels_off_while_the_vocabulary_grows(score):
             stream.post(minute, " ".join(stream.rng.sample(fresh, 4)))
     ranking, sizes = Ranking(window=60, score=score), []
     shard = Shard(ranking)
-    for talk in pipeline.talks(map(Batch, stream.frame().iter_slices(200)), Filtering(), WordLists(), 60):
-        shard.rank([pack(talk, ranking)])
+    for tokenised in pipeline.tokenised_spans(
+        map(Batch, stream.frame().iter_slices(200)), Filtering(), WordLists(), 60
+    ):
+        shard.rank([pack(tokenised, ranking)])
         sizes.append(shard.keywords)
     assert 0 < max(sizes[20:]) < 1.1 * max(sizes[:20])
 
@@ -140,7 +142,7 @@ def test_the_same_people_posting_three_times_as_much_burst_nothing():
     assert all_keywords(stream.detect()) == []
 
 
-def test_a_huge_event_neither_makes_later_talk_burst_nor_hides_a_small_one():
+def test_a_huge_event_neither_makes_later_tokenised_burst_nor_hides_a_small_one():
     stream = Stream(minutes=14, posts=600)
     for _ in range(2000):
         stream.post(3, " ".join(stream.rng.sample(vocabulary(30, "event"), 7)))

@@ -9,9 +9,9 @@ from hypothesis import strategies as st
 from icu4py.breakers import WordBreaker
 
 from tests.support.streams import NOON, Stream, detect, keywords
-from upwell.pipeline import count_days
-from upwell.posts import SCHEMA, Batch
+from upwell.model.posts import SCHEMA, Batch
 from upwell.settings.detection import Filtering, WordLists
+from upwell.stages.pipeline import count_days
 from upwell.text.copies import bare_texts
 from upwell.text.keywords import spell
 from upwell.text.prepare import WORD_GAP, prepare

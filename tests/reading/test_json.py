@@ -7,7 +7,7 @@ import pytest
 from xopen import xopen
 
 from tests.support.post_files import gathered, json_lines, plain_post, read, written
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.reading import json_cursor, lines, read_files, read_json_records, sources
 from upwell.reading import json_lines as line_reader
 from upwell.settings.reading import Reading

@@ -4,7 +4,7 @@ import tempfile
 import pytest
 
 from tests.support.post_files import gathered, json_lines, plain_post, written
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.reading import ordering, read_in_order, sorting, sources
 from upwell.settings.reading import Reading
 

@@ -9,7 +9,7 @@ import polars as pl
 import pytest
 
 from tests.support.post_files import json_lines, plain_post, read, written
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.reading import read_columns, sources
 from upwell.settings.reading import Reading
 

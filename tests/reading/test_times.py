@@ -2,7 +2,7 @@ import polars as pl
 import pytest
 
 from tests.support.post_files import json_lines, read
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.reading import read_json_records, sources
 from upwell.reading.times import Times
 from upwell.settings.reading import Reading

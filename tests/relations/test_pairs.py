@@ -6,8 +6,8 @@ import polars as pl
 import pytest
 
 from tests.support.timelines import days_of, found_pairs, peaks, planted, recent_of, weekly
-from upwell.days import TERMS, Day
-from upwell.errors import UpwellError
+from upwell.model.days import TERMS, Day
+from upwell.model.errors import UpwellError
 from upwell.relations.messages import Relation
 from upwell.relations.pairs import neighbours_of, related_pairs
 from upwell.settings.relating import Relating

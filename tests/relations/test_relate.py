@@ -14,7 +14,7 @@ from playwright.sync_api import sync_playwright
 from tests.support.in_process import run
 from tests.support.programs import program
 from tests.support.timelines import MONDAY, peaks
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 
 STORM = peaks([4, 12, 22], height=30)
 FORMULA, MARKUP, ARABIC = "=SUM(A1:A9)", '"><script>document.title=1</script>\x1b[2J', "زلزال"

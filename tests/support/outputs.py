@@ -1,6 +1,6 @@
 """Hand-made output messages."""
 
-from upwell.windows import iso
+from upwell.model.windows import iso
 
 FIRST_START = 1_700_000_100
 

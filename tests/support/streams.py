@@ -5,9 +5,9 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from upwell import pipeline
-from upwell.posts import SCHEMA, Batch
+from upwell.model.posts import SCHEMA, Batch
 from upwell.settings.detection import Filtering, Ranking, WordLists
+from upwell.stages import pipeline
 
 NOON = datetime(2024, 3, 1, 12, tzinfo=UTC)
 

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
-from upwell.days import TERMS, Day
+from upwell.model.days import TERMS, Day
 from upwell.relations.recent import RecentDays
 
 MONDAY = date(2024, 4, 1)
@@ -39,8 +39,8 @@ def days_of(timelines, totals=None, missing=()):
     ]
 
 
-def recent_of(days, span=30):
-    recent = RecentDays(span)
+def recent_of(days, day_count=30):
+    recent = RecentDays(day_count)
     for day in days:
         recent.add(day)
     return recent

@@ -6,7 +6,7 @@ import uuid
 from confluent_kafka import Producer
 from confluent_kafka.admin import AdminClient, NewTopic
 
-from upwell.settings.kafka import Kafka
+from upwell_services.kafka.settings import Kafka
 
 
 def with_bursts_topic(brokers):

@@ -7,7 +7,7 @@ import click
 from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
 from upwell_services.cli.options import option, output_file, settings
-from upwell_services.cli.progress import reported, say
+from upwell_services.runtime.reading_meter import reported, say
 
 
 @click.command()

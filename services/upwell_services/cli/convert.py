@@ -17,7 +17,7 @@ def convert(files: tuple[str, ...], reading: Reading) -> None:
     Posts keep their order, and repeats are kept. - is standard input.
     """
     from upwell.reading import as_json_lines, read_keyed
-    from upwell_services.cli.progress import reported
+    from upwell_services.runtime.reading_meter import reported
 
     for batch in reported(read_keyed(files, reading)):
         sys.stdout.buffer.write(as_json_lines(batch.posts))

@@ -11,19 +11,19 @@ from typing import TYPE_CHECKING
 
 import click
 
-from upwell.errors import UpwellError
-from upwell.settings.board import Showing
+from upwell.model.errors import UpwellError
+from upwell.settings.board import BoardSettings
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.settings.live import Live
 from upwell.settings.reading import Reading
 from upwell_services.cli.options import option, settings
-from upwell_services.cli.progress import Progress, by_reason, say
-from upwell_services.tuning import return_free_memory
+from upwell_services.runtime.reading_meter import ReadingMeter, by_reason, say
+from upwell_services.runtime.tuning import return_free_memory
 
 if TYPE_CHECKING:
-    from upwell.messages import Window
-    from upwell.posts import Batch
-    from upwell.stages.pieces import Piece
+    from upwell.model.messages import Window
+    from upwell.model.posts import Batch
+    from upwell.model.spans import Piece
     from upwell.stages.sequence import Sequencer
 
 Output = Callable[["Window"], object]
@@ -36,7 +36,7 @@ LARGE_WINDOW = 150_000  # Posts.
 @option("format", type=click.Choice(["table", "jsonl"]), default="table", show_default=True, help="How to print.")
 @option("report", type=click.Path(path_type=Path), metavar="FILE.html", help="Also write the run as one web page.")
 @option("board", is_flag=True, help="Also serve the live board, until Ctrl-C.")
-@settings(Ranking, Filtering, WordLists, Reading, Live, Showing)
+@settings(Ranking, Filtering, WordLists, Reading, Live, BoardSettings)
 def detect(
     files: tuple[str, ...],
     format: str,
@@ -47,7 +47,7 @@ def detect(
     word_lists: WordLists,
     reading: Reading,
     live: Live,
-    showing: Showing,
+    board_settings: BoardSettings,
 ) -> None:
     """Find bursts in FILES (- is standard input) or a --source, with no broker."""
     if bool(files) == bool(live.source):
@@ -55,21 +55,21 @@ def detect(
 
     batches = _start_reading(files, reading) if files else None
 
-    from upwell.advice import Outcome
-    from upwell.pipeline import closed_spans, ranked
+    from upwell.output.advice import Outcome
     from upwell.stages.filter import Filter
+    from upwell.stages.pipeline import closed_spans, ranked
     from upwell.stages.sequence import Sequencer
 
     logging.basicConfig(format="%(message)s")
     logging.getLogger("upwell").setLevel(logging.INFO)
     sequencer, post_filter = Sequencer(ranking.window, synthetic="demo" in live.source), Filter(filtering)
-    progress, outcome = Progress(), Outcome(ranking.window)
-    pieces = _pieces(batches, live, reading, word_lists, sequencer, progress)
+    meter, outcome = ReadingMeter(), Outcome(ranking.window)
+    pieces = _pieces(batches, live, reading, word_lists, sequencer, meter)
 
     def summarise() -> None:
-        dropped = progress.dropped + sequencer.dropped + post_filter.dropped
+        dropped = meter.dropped + sequencer.dropped + post_filter.dropped
         say(
-            f"Read {progress.posts + progress.dropped.total():,} records, dropped {by_reason(dropped)}, "
+            f"Read {meter.posts + meter.dropped.total():,} records, dropped {by_reason(dropped)}, "
             f"counted {outcome.posts:,} posts in {outcome.windows:,} windows."
         )
 
@@ -78,7 +78,7 @@ def detect(
         with ExitStack() as running:
             outputs = [outcome.add, _printer(format)]
             outputs += [_report(running, report)] if report else []
-            outputs += [_board(staying, showing)] if board else []
+            outputs += [_board(staying, board_settings)] if board else []
             try:
                 _write(ranked(closed_spans(pieces, post_filter), ranking), outputs)
             except KeyboardInterrupt:
@@ -107,10 +107,10 @@ def _write(spans: Iterable[list["Window"]], outputs: list[Output]) -> None:
 
 def _start_reading(files: tuple[str, ...], reading: Reading) -> Iterator["Batch"]:
     """Files are read and ordered while the compiled code loads."""
-    from upwell.ahead import ahead
     from upwell.reading import read_in_order
+    from upwell.stages.background import in_background
 
-    return ahead(read_in_order(files, reading, growth=2))
+    return in_background(read_in_order(files, reading, growth=2))
 
 
 def _pieces(
@@ -119,30 +119,30 @@ def _pieces(
     reading: Reading,
     word_lists: WordLists,
     sequencer: "Sequencer",
-    progress: Progress,
+    meter: ReadingMeter,
 ) -> Iterator["Piece"]:
-    from upwell.pipeline import sequenced
-    from upwell.rules import RuleFiles
+    from upwell.stages.pipeline import sequenced
+    from upwell.text.rule_files import RuleFiles
 
     rule_files = RuleFiles(word_lists)
     if batches:
-        return sequenced(progress.watch(batches), sequencer, rule_files)
+        return sequenced(meter.watch(batches), sequencer, rule_files)
     if "demo" in live.source:
         say("The demo stream is synthetic: its posts, authors and events are made up.")
     if live.source == ("demo",):
-        from upwell.demo import demo_batches
+        from upwell.live.demo_stream import demo_batches
 
-        return sequenced(progress.watch(demo_batches()), sequencer, rule_files)
+        return sequenced(meter.watch(demo_batches()), sequencer, rule_files)
 
     from upwell.live.intake import live_pieces
 
-    return live_pieces(live, reading, sequencer, rule_files, progress.add)
+    return live_pieces(live, reading, sequencer, rule_files, meter.add)
 
 
 def _printer(format: str) -> Output:
     import orjson
 
-    from upwell.window_table import window_table
+    from upwell.output.window_table import window_table
 
     if format == "jsonl":
         return lambda window: sys.stdout.buffer.write(orjson.dumps(window, option=orjson.OPT_APPEND_NEWLINE))
@@ -155,10 +155,10 @@ def _report(stack: ExitStack, path: Path) -> Output:
     return stack.enter_context(reporting(path)).add_window
 
 
-def _board(stack: ExitStack, showing: Showing) -> Output:
+def _board(stack: ExitStack, board_settings: BoardSettings) -> Output:
     from upwell.board.model import Board
     from upwell.board.server import serving
 
-    board = Board(keep=showing.board_windows)
-    say(f"The board is at {stack.enter_context(serving(board, showing))}")
+    board = Board(keep=board_settings.board_windows)
+    say(f"The board is at {stack.enter_context(serving(board, board_settings))}")
     return board.add_window

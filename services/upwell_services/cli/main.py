@@ -8,8 +8,8 @@ from contextlib import suppress
 
 import click
 
-from upwell.errors import UpwellError
-from upwell_services.tuning import tune
+from upwell.model.errors import UpwellError
+from upwell_services.runtime.tuning import tune
 
 COMMANDS = ["detect", "relate", "calibrate", "convert", "serve", "tail"]
 
@@ -51,7 +51,7 @@ def main() -> None:
 
 
 def _fail(message: str, status: int) -> None:
-    from upwell.display import printable
+    from upwell.output.display import printable
 
     click.echo(f"upwell: {printable(message)}", err=True)
     _abandon(status)

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 import click
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
 from upwell.settings.relating import Relating
 from upwell_services.cli.options import option, output_file, settings
-from upwell_services.cli.progress import reported, say
+from upwell_services.runtime.reading_meter import reported, say
 
 if TYPE_CHECKING:
     from upwell.relations.messages import Relation

@@ -9,14 +9,14 @@ from typing import Any
 
 import click
 
-from upwell.errors import UpwellError
-from upwell.settings.board import Showing
+from upwell.model.errors import UpwellError
+from upwell.settings.board import BoardSettings
 from upwell.settings.detection import Filtering, Ranking, WordLists
-from upwell.settings.kafka import Kafka, Serving
 from upwell.settings.live import Live
 from upwell.settings.reading import Reading
 from upwell.settings.relating import Relating
 from upwell_services.cli.options import option, settings
+from upwell_services.kafka.settings import Kafka, Serving
 
 SERVICES = {
     "listener": "Read files, or a live source, and give each post its window.",
@@ -38,7 +38,7 @@ class Given:
     reading: Reading
     live: Live
     relating: Relating
-    showing: Showing
+    board_settings: BoardSettings
 
 
 every_setting = settings(*Given.__annotations__.values())
@@ -59,49 +59,49 @@ def _check_input(files: tuple[str, ...], given: Given) -> None:
 
 
 def _run(service: str, given: Given, files: tuple[str, ...] = ()) -> None:
-    from upwell_services.life import Life
+    from upwell_services.runtime.lifecycle import Lifecycle
 
     if service == "listener":
         _check_input(files, given)
     elif service != "dtw":
         # These scale by replicas, and their frames are too small to be worth handing to other threads.
         os.environ.setdefault("POLARS_MAX_THREADS", "1")
-    with Life(service, given.serving, ["shards", "merge"] if service == "ranker" else []) as life:
+    with Lifecycle(service, given.serving, ["shards", "merge"] if service == "ranker" else []) as lifecycle:
         from upwell_services.kafka.agreement import join
         from upwell_services.kafka.link import Link
 
-        link = Link(given.kafka, life.stopping)
+        link = Link(given.kafka, lifecycle.stopping)
         if service != "board":  # It only reads, and needs no right to write.
             join(link, service, given.serving, given.filtering, given.ranking)
         if service not in ("dtw", "board"):
-            from upwell_services.warm_up import warm_up
+            from upwell_services.runtime.warm_up import warm_up
 
             warm_up(service, given.filtering, given.ranking)
         match service:
             case "listener":
                 from upwell_services.listener import service as listener
 
-                listener.run(link, life, files, given.ranking, given.word_lists, given.reading, given.live)
+                listener.run(link, lifecycle, files, given.ranking, given.word_lists, given.reading, given.live)
             case "filter":
                 from upwell_services import filter
 
-                filter.run(link, life, given.filtering, given.ranking)
+                filter.run(link, lifecycle, given.filtering, given.ranking)
             case "packer":
                 from upwell_services import packer
 
-                packer.run(link, life, given.ranking)
+                packer.run(link, lifecycle, given.ranking)
             case "ranker":
                 from upwell_services.ranker import service as ranker
 
-                ranker.run(link, life, given.ranking)
+                ranker.run(link, lifecycle, given.ranking)
             case "dtw":
                 from upwell_services import dtw
 
-                dtw.run(link, life, given.relating)
+                dtw.run(link, lifecycle, given.relating)
             case "board":
                 from upwell_services import board
 
-                board.run(given.kafka, given.showing, life)
+                board.run(given.kafka, given.board_settings, lifecycle)
 
 
 def _command(service: str) -> Callable[..., None]:
@@ -136,8 +136,8 @@ def serve_all(files: tuple[str, ...], exit_when_done: bool, **groups: Any) -> No
 
     from upwell_services.kafka.agreement import join
     from upwell_services.kafka.link import Link
-    from upwell_services.life import Stopped, start_log, stop_on_signals
-    from upwell_services.supervisor import Supervisor
+    from upwell_services.runtime.lifecycle import Stopped, start_log, stop_on_signals
+    from upwell_services.runtime.supervisor import Supervisor
 
     start_log("upwell")
     stop_on_signals(stopping := threading.Event())

@@ -7,10 +7,10 @@ from typing import Any
 
 import click
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.settings.board import Alerting
-from upwell.settings.kafka import Kafka
 from upwell_services.cli.options import option, settings
+from upwell_services.kafka.settings import Kafka
 
 
 @click.command()
@@ -20,7 +20,7 @@ from upwell_services.cli.options import option, settings
 @settings(Kafka, Alerting)
 def tail(topic: str, format: str | None, no_follow: bool, kafka: Kafka, alerting: Alerting) -> None:
     """Print an output topic from its start, each message once, and follow it."""
-    from upwell_services.life import limit_draining, start_log, stop_on_signals
+    from upwell_services.runtime.lifecycle import limit_draining, start_log, stop_on_signals
 
     if alerting.watch and not alerting.webhook:
         raise UpwellError("--watch chooses the stories for --webhook; give that too")
@@ -64,8 +64,8 @@ def _lines(messages: Iterator[Any]) -> Iterator[bytes]:
 def _tables(topic: str, messages: Iterator[Any]) -> Iterator[str]:
     from itertools import groupby
 
+    from upwell.output.window_table import window_table
     from upwell.relations.table import relation_table
-    from upwell.window_table import window_table
 
     if topic == "bursts":
         return map(window_table, filter(None, messages))

@@ -6,14 +6,14 @@ from typing import Any
 import msgspec
 import orjson
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
+from upwell.model.windows import format_window
 from upwell.settings.detection import Filtering, Ranking
-from upwell.settings.kafka import Serving
-from upwell.windows import format_window
 from upwell_services.kafka import topics
 from upwell_services.kafka.dead import DeadLetters
 from upwell_services.kafka.link import Link
 from upwell_services.kafka.sender import Sender
+from upwell_services.kafka.settings import Serving
 
 SCHEMA = 1
 LAYOUT = {"partitions", "shards"}

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Generic, TypeVar
 
-from upwell import wire
+from upwell.model import wire
 from upwell_services.kafka.records import Assembler, Envelope, Record, envelope_of
 
 BUFFER_BYTES = 4 << 20

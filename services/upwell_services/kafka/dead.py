@@ -6,11 +6,11 @@ from collections.abc import Callable
 
 import orjson
 
-from upwell.errors import UpwellError
-from upwell.posts import Rejected
-from upwell_services import metrics
+from upwell.model.errors import UpwellError
+from upwell.model.posts import Rejected
 from upwell_services.kafka.records import Record
 from upwell_services.kafka.sender import Sender
+from upwell_services.runtime import metrics
 
 KEPT_CHARACTERS = 100_000  # Escaped, this still fits in a record.
 FLOOD_SECONDS = 60

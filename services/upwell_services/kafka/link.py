@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 from confluent_kafka.admin import AdminClient
 
-from upwell.errors import UpwellError
-from upwell.settings.kafka import Kafka
+from upwell.model.errors import UpwellError
 from upwell_services.kafka.records import Record
-from upwell_services.life import Stopped
+from upwell_services.kafka.settings import Kafka
+from upwell_services.runtime.lifecycle import Stopped
 
 CONNECT_SECONDS = 5
 SESSION_SECONDS = 6  # The least that brokers allow by default. A killed replica's work moves after this long.

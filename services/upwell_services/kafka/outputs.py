@@ -7,10 +7,10 @@ import msgspec
 import orjson
 from confluent_kafka import OFFSET_BEGINNING, KafkaError, TopicPartition
 
-from upwell.messages import Window
+from upwell.model.messages import Window
 from upwell.relations.messages import Relation
-from upwell.settings.kafka import Kafka
 from upwell_services.kafka.link import CONNECT_SECONDS, Link, check
+from upwell_services.kafka.settings import Kafka
 
 log = logging.getLogger("upwell")
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from confluent_kafka import KafkaError, Producer
 
-from upwell import wire
-from upwell.errors import UpwellError
+from upwell.model import wire
+from upwell.model.errors import UpwellError
 from upwell_services.kafka.link import CONNECT_SECONDS, Link
 from upwell_services.kafka.records import HEADER, Envelope, cut
 from upwell_services.kafka.topics import LARGEST_WINDOW_BYTES

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from upwell import wire
+from upwell.model import wire
 from upwell_services.kafka.dead import DeadLetters
 from upwell_services.kafka.link import Link, Place
 from upwell_services.kafka.records import Assembler, Parcel, Record, envelope_of

@@ -5,9 +5,9 @@ from typing import Any
 from confluent_kafka import KafkaError, KafkaException
 from confluent_kafka.admin import NewTopic
 
-from upwell.errors import UpwellError
-from upwell.settings.kafka import Serving
+from upwell.model.errors import UpwellError
 from upwell_services.kafka.link import CONNECT_SECONDS, Link
+from upwell_services.kafka.settings import Serving
 
 LARGEST_WINDOW_BYTES = 64 << 20  # A window is one message, and `--top 0` lists every keyword.
 CHANGELOG = "ranker-counts-changelog"

@@ -4,10 +4,10 @@ from collections.abc import Callable
 
 from confluent_kafka import KafkaError, KafkaException
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell_services.kafka.link import CONNECT_SECONDS, REFUSALS, Link
 from upwell_services.kafka.sender import Sender
-from upwell_services.life import Stopped
+from upwell_services.runtime.lifecycle import Stopped
 
 
 class Transactions:

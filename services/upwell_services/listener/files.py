@@ -14,16 +14,16 @@ from pathlib import Path
 import orjson
 import polars as pl
 
-from upwell.errors import UpwellError
-from upwell.posts import SCHEMA, Batch, Rejected
+from upwell.model.errors import UpwellError
+from upwell.model.posts import SCHEMA, Batch, Rejected
+from upwell.model.spans import Piece
+from upwell.model.windows import DAY, iso
 from upwell.reading import read_in_order
-from upwell.rules import RuleFiles
 from upwell.settings.reading import Reading
-from upwell.stages.pieces import Piece
-from upwell.windows import DAY, iso
-from upwell_services.cli.progress import reported
+from upwell.text.rule_files import RuleFiles
 from upwell_services.kafka.collector import Collector
 from upwell_services.listener.journal import Journal
+from upwell_services.runtime.reading_meter import reported
 
 INPUTS_REMEMBERED = 100
 BATCH_GROWTH = 3  # A batch is split by lane twice, and each part has a fixed cost.
@@ -57,8 +57,8 @@ def _digest(path: str) -> str:
 
 
 def listen_to_files(journal: Journal, paths: Sequence[str], reading: Reading, rule_files: RuleFiles) -> None:
-    life, sequencer, files = journal.life, journal.sequencer, journal.checkpoint.files
-    life.ready("listener")
+    lifecycle, sequencer, files = journal.lifecycle, journal.sequencer, journal.checkpoint.files
+    lifecycle.ready("listener")
     name = fingerprint(paths, reading)
     # Exports overlap, and another one may have put some of these posts in the window that is still open.
     present = _open_window(journal) if journal.checkpoint.pieces and files.keys() - {name} else None
@@ -68,8 +68,8 @@ def listen_to_files(journal: Journal, paths: Sequence[str], reading: Reading, ru
     posts_read = bad_read = added = late = future = 0
     reaches_open_window = False  # An old file, run again, must not close a newer one's window.
     for batch in reported(read_in_order(paths, reading, BATCH_GROWTH)):
-        life.beat("listener")
-        if life.stopping.is_set():
+        lifecycle.beat("listener")
+        if lifecycle.stopping.is_set():
             return
         reaches_open_window |= len(_split_closed(batch.posts, sequencer.open_from)[0]) > 0
         posts = batch.posts[max(0, posts_taken - posts_read) :]
@@ -79,7 +79,7 @@ def listen_to_files(journal: Journal, paths: Sequence[str], reading: Reading, ru
         posts, closed = _split_closed(posts, sequencer.open_from)
         report.rejected += _set_aside(closed, paths, "window closed", _closed(journal))
         if stray := _count_future(posts, journal):
-            if life.serving.keep_open:
+            if lifecycle.serving.keep_open:
                 report.rejected += _set_aside(posts[-stray:], paths, "future", FUTURE)
                 posts, future = posts[:-stray], future + stray
             else:
@@ -94,7 +94,7 @@ def listen_to_files(journal: Journal, paths: Sequence[str], reading: Reading, ru
         added, late = added + len(posts), late + len(closed)
         if journal.trim_due:
             journal.trim({})
-    if reaches_open_window and not life.serving.keep_open:
+    if reaches_open_window and not lifecycle.serving.keep_open:
         journal.commit(sequencer.finish(rule_files.current()), [])
     log.info("added %s posts%s", f"{added:,}", f"; {posts_taken:,} had been read before" if posts_taken else "")
     dead = journal.link.kafka.named("dead")
@@ -138,7 +138,7 @@ def _set_aside(posts: pl.DataFrame, paths: Sequence[str], reason: str, detail: s
 def _open_window(journal: Journal) -> pl.DataFrame:
     """The identities of the posts in the open window, from the posts topic."""
     frames = [SCHEMA.to_frame().select(IDENTITY)]
-    for partition in range(journal.life.serving.partitions):
+    for partition in range(journal.lifecycle.serving.partitions):
         collector = Collector(Piece, 1, journal.checkpoint.spans)
         for record in journal.link.scan(("posts", partition)):
             journal.dead.offer(record, collector.add)

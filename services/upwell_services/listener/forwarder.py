@@ -6,17 +6,17 @@ import msgspec
 
 from upwell.live.feed import Delivery, Receipt
 from upwell.live.queues import Arrivals
-from upwell.posts import Rejected
+from upwell.model.posts import Rejected
 from upwell.reading import read_json_records
 from upwell.settings.reading import Reading
-from upwell_services import metrics
 from upwell_services.kafka.dead import DeadLetters, letter
 from upwell_services.kafka.link import Link
 from upwell_services.kafka.records import RECORD_BYTES, Record
 from upwell_services.kafka.sender import Sender
 from upwell_services.kafka.transactions import Transactions
-from upwell_services.life import Life
 from upwell_services.listener.topic_feed import located
+from upwell_services.runtime import metrics
+from upwell_services.runtime.lifecycle import Lifecycle
 
 CURSORS = "inbox-cursors", 0
 
@@ -28,12 +28,12 @@ class Cursors(msgspec.Struct):
 
 
 class Forwarder:
-    def __init__(self, link: Link, life: Life, reading: Reading) -> None:
-        self.life, self.reading = life, reading
-        self.stored = Cursors(life.serving.to_inbox, {})
+    def __init__(self, link: Link, lifecycle: Lifecycle, reading: Reading) -> None:
+        self.lifecycle, self.reading = lifecycle, reading
+        self.stored = Cursors(lifecycle.serving.to_inbox, {})
         # If it is killed in a transaction, the inbox waits until it is back or this time has passed.
         self.transactions = Transactions(link, f"listener-{self.stored.name}", timeout_seconds=60)
-        dead = DeadLetters(Sender(link), "listener", life.serving.poison_limit)
+        dead = DeadLetters(Sender(link), "listener", lifecycle.serving.poison_limit)
         for record in link.scan(CURSORS):
             dead.offer(record, self._recall)
 
@@ -42,12 +42,12 @@ class Forwarder:
             self.stored = found
 
     def run(self, stream: Iterator[Arrivals]) -> None:
-        self.life.ready("listener")
+        self.lifecycle.ready("listener")
         for arrivals in stream:
-            self.life.beat("listener")
+            self.lifecycle.beat("listener")
             if arrivals.deliveries:
                 self._forward(arrivals)
-            if self.life.stopping.is_set():
+            if self.lifecycle.stopping.is_set():
                 return
 
     def _forward(self, arrivals: Arrivals) -> None:

@@ -6,25 +6,26 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from upwell import wire
 from upwell.live.memory import Seen
-from upwell.posts import Batch
-from upwell.stages.pieces import Piece
+from upwell.model import wire
+from upwell.model.posts import Batch
+from upwell.model.spans import Piece
 from upwell.stages.sequence import Sequencer, SequenceState, split_by_text
-from upwell_services import metrics
 from upwell_services.kafka import snapshots
 from upwell_services.kafka.dead import DeadLetters, letter
 from upwell_services.kafka.link import Link, Place
 from upwell_services.kafka.records import Envelope
 from upwell_services.kafka.sender import Sender
 from upwell_services.kafka.transactions import Transactions
-from upwell_services.life import Life
+from upwell_services.runtime import metrics
+from upwell_services.runtime.lifecycle import Lifecycle
 
 STATE = "listener-state", 0
 IDS = "listener-ids", 0
 TRIM_SECONDS = 10
 
 
+@wire.tagged("Checkpoint")
 @dataclass
 class Checkpoint:
     transactions: int = 0
@@ -36,10 +37,10 @@ class Checkpoint:
 
 
 class Journal:
-    def __init__(self, link: Link, life: Life, window: int, synthetic: bool = False) -> None:
-        self.link, self.life, self.window = link, life, window
+    def __init__(self, link: Link, lifecycle: Lifecycle, window: int, synthetic: bool = False) -> None:
+        self.link, self.lifecycle, self.window = link, lifecycle, window
         self.transactions = Transactions(link, "listener", timeout_seconds=600)
-        self.dead = DeadLetters(Sender(link), "listener", life.serving.poison_limit)
+        self.dead = DeadLetters(Sender(link), "listener", lifecycle.serving.poison_limit)
         self.checkpoint = snapshots.load(link, STATE, Checkpoint, self.dead) or Checkpoint()
         self.sequencer = Sequencer(window, self.checkpoint.sequence, synthetic)
         self._trimmed_at = time.monotonic()
@@ -50,7 +51,7 @@ class Journal:
         objects: list[tuple[Envelope, bytes, int]] = []
         for piece in _joined(pieces):
             envelope = Envelope(topic="posts", span=piece.span, index=checkpoint.pieces, last=bool(piece.closes))
-            parts = split_by_text(piece, self.life.serving.partitions)
+            parts = split_by_text(piece, self.lifecycle.serving.partitions)
             objects += [(envelope, wire.encode(part), lane) for lane, part in enumerate(parts)]
             checkpoint.pieces += 1
             if piece.closes:
@@ -83,7 +84,7 @@ class Journal:
             self.link.trim(finished)
             snapshots.trim(self.link, STATE, Checkpoint, self.dead)
 
-        self.life.in_background(trim)
+        self.lifecycle.in_background(trim)
 
     def _count(self, pieces: Sequence[Piece], reports: Sequence[Batch]) -> None:
         dropped = self.sequencer.dropped.copy()

@@ -5,13 +5,13 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
-from upwell import wire
 from upwell.live.intake import Intake, Step
 from upwell.live.memory import Seen
 from upwell.live.queues import Arrivals
-from upwell.rules import RuleFiles
+from upwell.model import wire
 from upwell.settings.live import Live
 from upwell.settings.reading import Reading
+from upwell.text.rule_files import RuleFiles
 from upwell_services.kafka.dead import Flood
 from upwell_services.kafka.records import Record
 from upwell_services.listener.journal import IDS, Journal
@@ -28,7 +28,7 @@ class LiveListener:
         self.id_marks: deque[tuple[float, int]] = deque()  # Ids before the offset are from no later than the time.
         self.ids_until = float("-inf")
         self.intake = Intake(live, reading, journal.sequencer, self._stored_ids())
-        self.flood = Flood(journal.life.serving.poison_limit)
+        self.flood = Flood(journal.lifecycle.serving.poison_limit)
         self.steps: list[Step] = []
         self.moved = False
         self.committed_at = time.monotonic()
@@ -48,17 +48,17 @@ class LiveListener:
 
     def run(self, stream: Iterator[Arrivals], sources: int) -> None:
         """Until the service is stopped, or all its own `sources` have ended."""
-        life = self.journal.life
-        life.ready("listener")
+        lifecycle = self.journal.lifecycle
+        lifecycle.ready("listener")
         for arrivals in stream:
-            life.beat("listener")
+            lifecycle.beat("listener")
             self.steps.append(step := self.intake.step(arrivals, self.rule_files.current()))
             self.journal.checkpoint.cursors |= arrivals.cursors
             self.moved |= bool(arrivals.cursors or step.pieces or any(each.records for each in arrivals.deliveries))
             ended = len(arrivals.ended) == sources
-            if ended and not life.serving.keep_open:
+            if ended and not lifecycle.serving.keep_open:
                 step.pieces += self.journal.sequencer.finish(self.rule_files.current())
-            leaving = ended or life.stopping.is_set()
+            leaving = ended or lifecycle.stopping.is_set()
             if leaving or self._due(step):
                 self._commit()
             if leaving:

@@ -3,29 +3,39 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from upwell.errors import UpwellError
-from upwell.rules import RuleFiles
+from upwell.model.errors import UpwellError
 from upwell.settings.detection import Ranking, WordLists
 from upwell.settings.live import DEFAULT_SOURCE, Live
 from upwell.settings.reading import Reading
-from upwell_services import metrics
+from upwell.text.rule_files import RuleFiles
 from upwell_services.kafka.link import Link
-from upwell_services.life import Life
 from upwell_services.listener.files import listen_to_files
 from upwell_services.listener.journal import Journal
+from upwell_services.runtime import metrics
+from upwell_services.runtime.lifecycle import Lifecycle
 
 
 def run(
-    link: Link, life: Life, files: Sequence[str], ranking: Ranking, word_lists: WordLists, reading: Reading, live: Live
+    link: Link,
+    lifecycle: Lifecycle,
+    files: Sequence[str],
+    ranking: Ranking,
+    word_lists: WordLists,
+    reading: Reading,
+    live: Live,
 ) -> None:
     rule_files = RuleFiles(word_lists)
     if files:
-        listen_to_files(Journal(link, life, ranking.window), files, reading, rule_files)
+        listen_to_files(Journal(link, lifecycle, ranking.window), files, reading, rule_files)
     else:
-        _listen_live(link, life, ranking, rule_files, reading, replace(live, source=live.source or (DEFAULT_SOURCE,)))
+        _listen_live(
+            link, lifecycle, ranking, rule_files, reading, replace(live, source=live.source or (DEFAULT_SOURCE,))
+        )
 
 
-def _listen_live(link: Link, life: Life, ranking: Ranking, rule_files: RuleFiles, reading: Reading, live: Live) -> None:
+def _listen_live(
+    link: Link, lifecycle: Lifecycle, ranking: Ranking, rule_files: RuleFiles, reading: Reading, live: Live
+) -> None:
     # Imported here, since files need no web client.
     from upwell.live.merge import log_reconnect, merged
     from upwell.live.sources import make_feeds
@@ -37,21 +47,21 @@ def _listen_live(link: Link, life: Life, ranking: Ranking, rule_files: RuleFiles
         metrics.RECONNECTS.labels(name).inc()
         log_reconnect(name, reason, wait)
 
-    topic = life.serving.source_topic
+    topic = lifecycle.serving.source_topic
     if "kafka" in live.source and not topic:
         raise UpwellError("--source kafka needs --source-topic")
-    if "demo" in live.source and life.serving.to_inbox:
+    if "demo" in live.source and lifecycle.serving.to_inbox:
         raise UpwellError("demo's generated posts cannot be mixed with another source's")
     feeds = make_feeds(live, {"kafka": lambda: [TopicFeed(link, f"kafka:{topic}", topic)]})
     for feed in feeds:
         metrics.RECONNECTS.labels(feed.name)
-    if life.serving.to_inbox:
-        forwarder = Forwarder(link, life, reading)
+    if lifecycle.serving.to_inbox:
+        forwarder = Forwarder(link, lifecycle, reading)
         with merged(feeds, forwarder.stored.cursors, reconnecting) as stream:
             forwarder.run(stream)
         return
     synthetic = "demo" in live.source
-    journal = Journal(link, life, ranking.window, synthetic)
+    journal = Journal(link, lifecycle, ranking.window, synthetic)
     listener = LiveListener(journal, live, reading, rule_files)
     inbox = [] if synthetic else [TopicFeed(link, INBOX, link.kafka.named(INBOX))]
     with merged([*feeds, *inbox], dict(journal.checkpoint.cursors), reconnecting) as stream:

@@ -10,9 +10,9 @@ from operator import itemgetter
 import orjson
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
-from upwell.errors import UpwellError
 from upwell.live.feed import Outlet
-from upwell.posts import Rejected
+from upwell.model.errors import UpwellError
+from upwell.model.posts import Rejected
 from upwell_services.kafka.link import CONNECT_SECONDS, Link, check
 
 INBOX = "inbox"

@@ -15,9 +15,9 @@ import msgspec
 from faust.transport.drivers import aiokafka
 from faust.types import TP
 
-from upwell.settings.kafka import Kafka
 from upwell_services.kafka.link import SESSION_SECONDS
 from upwell_services.kafka.records import HEADER, Record
+from upwell_services.kafka.settings import Kafka
 from upwell_services.kafka.topics import CHANGELOG
 
 # A block's header, and the start and end of its window.

@@ -5,30 +5,30 @@ import logging
 import tempfile
 
 from upwell.settings.detection import Ranking
-from upwell_services import metrics
 from upwell_services.kafka.link import Link
-from upwell_services.life import Life, Stopped
 from upwell_services.ranker.app import make_app
 from upwell_services.ranker.merge import run_merge
 from upwell_services.ranker.shards import Shards
+from upwell_services.runtime import metrics
+from upwell_services.runtime.lifecycle import Lifecycle, Stopped
 
 
-def run(link: Link, life: Life, ranking: Ranking) -> None:
+def run(link: Link, lifecycle: Lifecycle, ranking: Ranking) -> None:
     # It logs an error for each retry while a broker is away; the link says that once.
     logging.getLogger("aiokafka").setLevel(logging.CRITICAL)
     metrics.WINDOW_SECONDS.set(ranking.window)
     logging.getLogger(make_app.__module__).setLevel(logging.ERROR)  # Faust's subclasses log under their own module.
-    life.in_background(lambda: run_merge(link, life, ranking))
+    lifecycle.in_background(lambda: run_merge(link, lifecycle, ranking))
     with tempfile.TemporaryDirectory(prefix="upwell-ranker-") as folder:
-        asyncio.run(_run_shards(link, life, ranking, folder))
+        asyncio.run(_run_shards(link, lifecycle, ranking, folder))
 
 
-async def _run_shards(link: Link, life: Life, ranking: Ranking, folder: str) -> None:
-    app = make_app(link.kafka, life.serving.shards, folder)
-    shards = Shards(app, link, life, ranking)
+async def _run_shards(link: Link, lifecycle: Lifecycle, ranking: Ranking, folder: str) -> None:
+    app = make_app(link.kafka, lifecycle.serving.shards, folder)
+    shards = Shards(app, link, lifecycle, ranking)
     starting = asyncio.ensure_future(app.start())
     try:
-        while not life.stopping.is_set():
+        while not lifecycle.stopping.is_set():
             await asyncio.sleep(0.1)
             if starting.done():
                 starting.result()
@@ -38,5 +38,5 @@ async def _run_shards(link: Link, life: Life, ranking: Ranking, folder: str) -> 
     except Stopped:
         pass
     except Exception as error:
-        life.fail(error)
+        lifecycle.fail(error)
     await app.stop()

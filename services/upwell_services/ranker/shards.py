@@ -11,11 +11,10 @@ from aiokafka.errors import IllegalStateError
 from confluent_kafka import KafkaException
 from faust.types import TP
 
-from upwell import wire
+from upwell.model import wire
 from upwell.settings.detection import Ranking
 from upwell.stages.bags import Bag
 from upwell.stages.shard import Shard, ShardState
-from upwell_services import metrics
 from upwell_services.kafka import snapshots
 from upwell_services.kafka.collector import Collector
 from upwell_services.kafka.dead import DeadLetters
@@ -24,12 +23,14 @@ from upwell_services.kafka.link import Link, deleted_too_soon
 from upwell_services.kafka.records import HEADER, Envelope, Record, cut
 from upwell_services.kafka.sender import Sender
 from upwell_services.kafka.topics import CHANGELOG
-from upwell_services.life import Life, Stopped
 from upwell_services.ranker.app import Counts
+from upwell_services.runtime import metrics
+from upwell_services.runtime.lifecycle import Lifecycle, Stopped
 
 QUIET_SECONDS = 1  # With records waiting and none delivered for this long, Faust has skipped some.
 
 
+@wire.tagged("ShardSnapshot")
 @dataclass(frozen=True)
 class ShardSnapshot:
     spans: int  # Spans before this number are counted in.
@@ -37,7 +38,7 @@ class ShardSnapshot:
     counts: ShardState
 
 
-class Lane:
+class OwnedShard:
     def __init__(self, ranking: Ranking, packers: int, saved: ShardSnapshot | None) -> None:
         self.shard = Shard(ranking, saved.counts if saved else None)
         self.collector = Collector(Bag, packers, saved.spans, saved.offset) if saved else Collector(Bag, packers)
@@ -46,11 +47,11 @@ class Lane:
 
 
 class Shards:
-    def __init__(self, app: faust.App, link: Link, life: Life, ranking: Ranking) -> None:
-        self.app, self.link, self.life, self.ranking = app, link, life, ranking
+    def __init__(self, app: faust.App, link: Link, lifecycle: Lifecycle, ranking: Ranking) -> None:
+        self.app, self.link, self.lifecycle, self.ranking = app, link, lifecycle, ranking
         self.sender = Sender(link)
-        self.dead = DeadLetters(self.sender, "ranker", life.serving.poison_limit)
-        self.lanes: dict[int, Lane] = {}
+        self.dead = DeadLetters(self.sender, "ranker", lifecycle.serving.poison_limit)
+        self.held: dict[int, OwnedShard] = {}
         self.busy = False
         self.worked_at = time.monotonic()
         table: Any = app.Table("counts", key_type=bytes, value_type=bytes, recovery_buffer_size=8)
@@ -60,16 +61,18 @@ class Shards:
         self.topic = link.kafka.named("bags")
         app.agent(app.topic(self.topic, key_type=bytes, value_type=bytes, acks=False), name="shards")(self._agent)
         app.consumer.positions = self._positions  # type: ignore[attr-defined]
-        watch_lag(link, life, lambda: {("bags", tp.partition): offset for tp, offset in self._positions().items()})
+        watch_lag(link, lifecycle, lambda: {("bags", tp.partition): offset for tp, offset in self._positions().items()})
 
     def _positions(self) -> dict[TP, int]:
-        return {TP(self.topic, shard): lane.collector.position for shard, lane in self.lanes.copy().items()}
+        return {
+            TP(self.topic, shard): owned_shard.collector.position for shard, owned_shard in self.held.copy().items()
+        }
 
     async def _on_recover(self) -> None:
         try:
             owned = {tp.partition for tp in self.app.assignor.assigned_actives() if tp.topic == self.topic}
             self.table.discard([key for key, shard in self.table.shard_of.items() if shard not in owned])
-            self.lanes = {shard: lane for shard, lane in self.lanes.items() if shard in owned}
+            self.held = {shard: owned_shard for shard, owned_shard in self.held.items() if shard in owned}
             metrics.TABLE_BYTES.clear()
             metrics.TABLE_KEYS.clear()
             for shard in owned:
@@ -78,42 +81,42 @@ class Shards:
                 self._restore(shard, snapshots.newest(records, ShardSnapshot).state)
                 self._measure(shard)
         except Exception as error:  # Faust would drop it.
-            self.life.fail(error)
+            self.lifecycle.fail(error)
 
     def _restore(self, shard: int, saved: ShardSnapshot | None) -> bool:
-        newer = shard not in self.lanes or (saved is not None and saved.spans > self.lanes[shard].collector.span)
+        newer = shard not in self.held or (saved is not None and saved.spans > self.held[shard].collector.span)
         if newer:
-            self.lanes[shard] = Lane(self.ranking, self.life.serving.partitions, saved)
+            self.held[shard] = OwnedShard(self.ranking, self.lifecycle.serving.partitions, saved)
         return newer
 
     async def _agent(self, stream: Any) -> None:
         async for event in stream.events():
             message = event.message
-            lane = self.lanes.get(message.partition)
-            if lane is None or message.offset != lane.collector.position:
+            owned_shard = self.held.get(message.partition)
+            if owned_shard is None or message.offset != owned_shard.collector.position:
                 continue
             self.busy = True
             try:
                 header = dict(message.headers or ()).get(HEADER)
                 record = Record("bags", message.partition, message.offset, header, message.value or b"")
-                self.dead.offer(record, lane.collector.add)
-                while lane.collector.complete:
-                    await self._close_span(message.partition, lane)
+                self.dead.offer(record, owned_shard.collector.add)
+                while owned_shard.collector.complete:
+                    await self._close_span(message.partition, owned_shard)
             except Exception as error:
-                self.lanes.clear()
-                self.life.fail(error)
+                self.held.clear()
+                self.lifecycle.fail(error)
             self.busy, self.worked_at = False, time.monotonic()
-            self.life.beat("shards")
+            self.lifecycle.beat("shards")
 
-    async def _close_span(self, shard: int, lane: Lane) -> None:
-        bags, _ = lane.collector.take()
+    async def _close_span(self, shard: int, owned_shard: OwnedShard) -> None:
+        bags, _ = owned_shard.collector.take()
         span = bags[0].span
         envelope = Envelope(topic="candidates", span=span.number, sender=shard)
-        with lane.cadence.working():
-            await asyncio.to_thread(lambda: self.sender.send(envelope, lane.shard.rank(bags)))
-        if (lane.cadence.due or span.ends_day) and (lane.saving is None or lane.saving.done()):
-            snapshot = ShardSnapshot(span.number + 1, lane.collector.resume, lane.shard.state)
-            lane.saving = asyncio.create_task(self._save(shard, lane.cadence, snapshot, span.last))
+        with owned_shard.cadence.working():
+            await asyncio.to_thread(lambda: self.sender.send(envelope, owned_shard.shard.rank(bags)))
+        if (owned_shard.cadence.due or span.ends_day) and (owned_shard.saving is None or owned_shard.saving.done()):
+            snapshot = ShardSnapshot(span.number + 1, owned_shard.collector.resume, owned_shard.shard.state)
+            owned_shard.saving = asyncio.create_task(self._save(shard, owned_shard.cadence, snapshot, span.last))
 
     async def _save(self, shard: int, cadence: snapshots.Cadence, snapshot: ShardSnapshot, window: int) -> None:
         """Runs beside the next spans, which replace the shard's state and never change it."""
@@ -129,7 +132,7 @@ class Shards:
         except Stopped:
             pass
         except Exception as error:
-            self.life.fail(error)
+            self.lifecycle.fail(error)
 
     def _measure(self, shard: int) -> None:
         blocks = self.table.blocks(shard)
@@ -140,10 +143,10 @@ class Shards:
         """Called a few times a second: answers the probes, and goes back for any record that was skipped."""
         self.sender.check()
         settled = self.app.tables.recovery.completed.is_set() and not self.app.rebalancing  # type: ignore[attr-defined]
-        self.life.ready("shards", settled)
+        self.lifecycle.ready("shards", settled)
         if self.busy or not settled:
             return
-        self.life.beat("shards")
+        self.lifecycle.beat("shards")
         if time.monotonic() - self.worked_at > QUIET_SECONDS:
             self.worked_at = time.monotonic()
             for partition, position in self._positions().items():
@@ -158,11 +161,11 @@ class Shards:
         if (await asyncio.to_thread(self.link.bounds, place))[0] <= position:
             if following and self._positions().get(partition) == position:
                 # Offsets have gaps if a stranger wrote to the topic in a transaction.
-                self.lanes[shard].collector.position = following.offset
+                self.held[shard].collector.position = following.offset
         else:
             # A former owner has deleted these bags, so it has stored a snapshot that includes them.
             saved = await asyncio.to_thread(snapshots.load, self.link, (CHANGELOG, shard), ShardSnapshot)
             if self._positions().get(partition) == position and not self._restore(shard, saved):
                 raise deleted_too_soon(self.topic)
-        if shard in self.lanes:
-            await self.app.consumer.seek(partition, self.lanes[shard].collector.position)
+        if shard in self.held:
+            await self.app.consumer.seek(partition, self.held[shard].collector.position)

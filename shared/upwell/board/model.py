@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import takewhile
 
 from upwell.board.outline import Outline, abridged, start_of
-from upwell.messages import Window
+from upwell.model.messages import Window
 from upwell.relations.messages import Relation
 
 MOST_PAIRS = 10_000

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from upwell.messages import Window
+from upwell.model.messages import Window
 
 MOST_LISTED = 50
 

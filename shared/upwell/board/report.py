@@ -9,8 +9,8 @@ import msgspec
 
 from upwell.board.outline import Outline, abridged
 from upwell.board.page import page
-from upwell.errors import UpwellError
-from upwell.messages import Window
+from upwell.model.errors import UpwellError
+from upwell.model.messages import Window
 
 # The browser decodes only the blocks that it shows.
 WINDOWS_IN_BLOCK = 200

@@ -9,12 +9,12 @@ from aiohttp import web
 
 from upwell.board.model import Board
 from upwell.board.routes import application, is_loopback
-from upwell.errors import UpwellError
-from upwell.settings.board import Showing
+from upwell.model.errors import UpwellError
+from upwell.settings.board import BoardSettings
 
 
-async def _listen(board: Board, showing: Showing) -> web.AppRunner:
-    host, port = showing.board_host, showing.board_port
+async def _listen(board: Board, board_settings: BoardSettings) -> web.AppRunner:
+    host, port = board_settings.board_host, board_settings.board_port
     runner = web.AppRunner(application(board, is_loopback(host)), access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
@@ -28,13 +28,13 @@ async def _listen(board: Board, showing: Showing) -> web.AppRunner:
 
 
 @contextmanager
-def serving(board: Board, showing: Showing) -> Iterator[str]:
+def serving(board: Board, board_settings: BoardSettings) -> Iterator[str]:
     """Yields the board's URL."""
     with closing(asyncio.new_event_loop()) as loop:
         thread = threading.Thread(target=loop.run_forever, name="board", daemon=True)
         thread.start()
         try:
-            runner = asyncio.run_coroutine_threadsafe(_listen(board, showing), loop).result()
+            runner = asyncio.run_coroutine_threadsafe(_listen(board, board_settings), loop).result()
             host, port = runner.addresses[0][:2]
             host = "localhost" if host in ("0.0.0.0", "::") else f"[{host}]" if ":" in host else host
             try:

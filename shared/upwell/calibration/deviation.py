@@ -3,9 +3,9 @@
 import polars as pl
 
 from upwell.calibration.usage import SHORTEST_WINDOW, Usage
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
+from upwell.model.windows import parse_window
 from upwell.settings import names
-from upwell.windows import parse_window
 
 SIZES = [parse_window(size) for size in names("10s,30s,1m,2m,5m,10m,20m,1h,2h,4h,8h,1d")]
 FEWEST_WINDOWS = 8

@@ -9,10 +9,10 @@ from upwell.calibration.deviation import deviations
 from upwell.calibration.stopwords import judge_words
 from upwell.calibration.usage import SHORTEST_WINDOW, measure_usage
 from upwell.calibration.window_size import advised_size, deviation_curve
-from upwell.pipeline import talks
-from upwell.posts import Batch
+from upwell.model.posts import Batch
+from upwell.model.windows import DAY, format_window
 from upwell.settings.detection import Filtering, WordLists
-from upwell.windows import DAY, format_window
+from upwell.stages.pipeline import tokenised_spans
 
 BAR_WIDTH = 40
 
@@ -28,7 +28,7 @@ class Findings:
 
 def calibrate(batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists) -> Findings:
     """Calibrate on posts that are in time order."""
-    usage = measure_usage(talks(batches, filtering, word_lists, SHORTEST_WINDOW))
+    usage = measure_usage(tokenised_spans(batches, filtering, word_lists, SHORTEST_WINDOW))
     measured = deviations(usage)
     curve = deviation_curve(measured)
     windows = usage.volumes["window"].to_numpy()

@@ -7,8 +7,8 @@ from jinja2 import Environment, PackageLoader
 
 from upwell.calibration.findings import Findings
 from upwell.calibration.stopwords import MOST_DEVIATION
-from upwell.display import printable
-from upwell.windows import format_window
+from upwell.model.windows import format_window
+from upwell.output.display import printable
 
 WIDTH, HEIGHT = 440, 330
 DEVIATION_TICKS = [0.03, 0.1, 0.3, 1, 3, 10]

@@ -7,7 +7,7 @@ goes against learning.
 import polars as pl
 
 from upwell.calibration.usage import Usage
-from upwell.display import printable
+from upwell.output.display import printable
 
 MOST_DEVIATION = 0.3
 # Where no capitals can show that a steady word is a name.

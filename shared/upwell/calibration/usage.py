@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from upwell.errors import UpwellError
-from upwell.stages.talk import Talk
+from upwell.model.errors import UpwellError
 from upwell.text.keywords import spell
+from upwell.text.tokenised_span import TokenisedSpan
 from upwell.text.tokens import BLOCKED, JOINED, STOP
 
 SHORTEST_WINDOW = 10
@@ -30,12 +30,12 @@ class Usage:
     volumes: pl.DataFrame  # language, window, volume: all words.
 
 
-def measure_usage(talks: Iterable[Talk]) -> Usage:
-    """`talks` must be cut into `SHORTEST_WINDOW`s."""
+def measure_usage(tokenised_spans: Iterable[TokenisedSpan]) -> Usage:
+    """`tokenised_spans` must be cut into `SHORTEST_WINDOW`s."""
     posts, cell_parts, volume_parts, form_parts = 0, [], [], []
-    for talk in talks:
-        posts += len(talk.posts)
-        uses = _uses(talk)
+    for tokenised in tokenised_spans:
+        posts += len(tokenised.posts)
+        uses = _uses(tokenised)
         cell_parts.append(uses.group_by("key", "language", "window").len("uses"))
         volume_parts.append(uses.group_by("language", "window").len("volume"))
         form_parts.append(
@@ -60,12 +60,12 @@ def measure_usage(talks: Iterable[Talk]) -> Usage:
     return Usage(posts, words, cells.join(words, on=["key", "language"], how="semi"), volumes)
 
 
-def _uses(talk: Talk) -> pl.DataFrame:
+def _uses(tokenised: TokenisedSpan) -> pl.DataFrame:
     """A row for each word of each post."""
-    tokens = talk.tokens
-    post = np.repeat(np.arange(len(talk.posts)), np.diff(tokens.firsts))
-    kept = np.flatnonzero(~talk.posts["copy"].to_numpy()[post] & (tokens.flags & BLOCKED == 0))
-    return talk.posts.select("language", "window")[post[kept]].with_columns(
+    tokens = tokenised.tokens
+    post = np.repeat(np.arange(len(tokenised.posts)), np.diff(tokens.firsts))
+    kept = np.flatnonzero(~tokenised.posts["copy"].to_numpy()[post] & (tokens.flags & BLOCKED == 0))
+    return tokenised.posts.select("language", "window")[post[kept]].with_columns(
         key=tokens.keys[kept],
         form=spell(tokens, np.column_stack([kept, kept])),
         stopped=tokens.flags[kept] & STOP != 0,

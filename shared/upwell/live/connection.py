@@ -14,9 +14,9 @@ from typing import Any
 import aiohttp
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential, wait_incrementing
 
-from upwell.errors import UpwellError
 from upwell.live.feed import Outlet
 from upwell.live.lines import LineSplitter
+from upwell.model.errors import UpwellError
 from upwell.settings.live import Live
 
 Wait = Callable[[RetryCallState], float]

@@ -2,7 +2,7 @@
 
 import time
 
-from upwell.demo import demo_posts
+from upwell.live.demo_stream import demo_posts
 from upwell.live.feed import Outlet
 
 HISTORY = 2 * 3600

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
-from upwell.posts import Rejected
+from upwell.model.posts import Rejected
 
 log = logging.getLogger("upwell.live")
 

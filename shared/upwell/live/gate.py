@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from upwell.live.memory import IdMemory, Seen, hash_ids
-from upwell.posts import SCHEMA
+from upwell.model.posts import SCHEMA
 
 LEAST_MEMORY = 2 * 3600
 GRACE = 0.25  # Seconds that a window stays open after its end, for posts on their way.

@@ -10,9 +10,9 @@ from concurrent.futures import Future
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from upwell.errors import UpwellError
 from upwell.live.connection import run_until
 from upwell.live.feed import Outlet, Receipt, log
+from upwell.model.errors import UpwellError
 from upwell.settings.live import Live
 
 MOST_LINES = 60_000

@@ -15,14 +15,15 @@ from upwell.live.memory import Seen
 from upwell.live.merge import merged
 from upwell.live.queues import Arrivals
 from upwell.live.sources import make_feeds
-from upwell.posts import SCHEMA, Batch, Rejected
+from upwell.model.posts import SCHEMA, Batch, Rejected
+from upwell.model.rules import Rules
+from upwell.model.spans import Piece
 from upwell.reading import read_json_records
 from upwell.reading.limits import KEPT_CHARACTERS
-from upwell.rules import RuleFiles, Rules
 from upwell.settings.live import Live
 from upwell.settings.reading import Reading
-from upwell.stages.pieces import Piece
 from upwell.stages.sequence import Sequencer
+from upwell.text.rule_files import RuleFiles
 
 
 @dataclass

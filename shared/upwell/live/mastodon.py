@@ -6,9 +6,9 @@ import aiohttp
 import msgspec
 from yarl import URL
 
-from upwell.errors import UpwellError
 from upwell.live.connection import NetworkFeed, is_refusal, lines_of
 from upwell.live.feed import Outlet, log
+from upwell.model.errors import UpwellError
 from upwell.settings.live import Live
 
 PAGE = 40

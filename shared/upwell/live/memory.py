@@ -8,11 +8,14 @@ from hashlib import blake2b
 import numpy as np
 from numpy.typing import NDArray
 
+from upwell.model import wire
+
 Hashes = NDArray[np.uint64]
 
 PERIOD = 600  # Seconds of ids that are merged into one run, and forgotten together.
 
 
+@wire.tagged("Seen")
 @dataclass(frozen=True)
 class Seen:
     """Sorted hashes of the ids admitted up to the stream time `at`. Store each, and give them back after a restart."""

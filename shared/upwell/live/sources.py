@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from upwell.errors import UpwellError
 from upwell.live.bluesky import BlueskyFeed
 from upwell.live.demo import DemoFeed
 from upwell.live.feed import Feed
@@ -10,6 +9,7 @@ from upwell.live.http import HttpFeed
 from upwell.live.mastodon import MastodonFeed
 from upwell.live.stdin import StdinFeed
 from upwell.live.x import XFeed
+from upwell.model.errors import UpwellError
 from upwell.settings.live import Live
 
 Maker = Callable[[], Sequence[Feed]]

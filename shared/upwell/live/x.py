@@ -4,9 +4,9 @@ import aiohttp
 from tenacity import wait_exponential, wait_incrementing
 from yarl import URL
 
-from upwell.errors import UpwellError
 from upwell.live.connection import Backoff, NetworkFeed, lines_of
 from upwell.live.feed import Outlet
+from upwell.model.errors import UpwellError
 from upwell.settings.live import Live
 
 PATHS = {"filtered": "2/tweets/search/stream", "sampled": "2/tweets/sample/stream"}

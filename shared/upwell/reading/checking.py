@@ -4,8 +4,8 @@ from collections import Counter
 
 import polars as pl
 
-from upwell.errors import UpwellError
-from upwell.posts import SCHEMA, Batch
+from upwell.model.errors import UpwellError
+from upwell.model.posts import SCHEMA, Batch
 from upwell.reading.layouts import first_of
 from upwell.reading.limits import FIELD_CHARACTERS, NOT_UTF8, TEXT_CHARACTERS
 from upwell.reading.rows import Rows

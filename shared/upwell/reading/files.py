@@ -6,8 +6,8 @@ from functools import partial
 
 import polars as pl
 
-from upwell.errors import UpwellError
-from upwell.posts import Batch, Rejected
+from upwell.model.errors import UpwellError
+from upwell.model.posts import Batch, Rejected
 from upwell.reading.checking import KEYED, Dating, check, times_of
 from upwell.reading.choosing import post_layout
 from upwell.reading.formats import open_source, read_rows

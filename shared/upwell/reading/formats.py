@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.reading.delimited import Delimited
 from upwell.reading.headers import find_header
 from upwell.reading.json_cursor import ARCHIVE_START

@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.reading.envelopes import Record
 from upwell.reading.json_lines import LENIENT, json_fault
 from upwell.reading.limits import RECORD_BYTES, TOO_LARGE

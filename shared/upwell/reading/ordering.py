@@ -7,7 +7,7 @@ from itertools import chain, repeat
 
 import polars as pl
 
-from upwell.posts import SCHEMA, Batch
+from upwell.model.posts import SCHEMA, Batch
 from upwell.reading.files import read_keyed
 from upwell.reading.repeats import Repeats
 from upwell.reading.sorting import Sorter

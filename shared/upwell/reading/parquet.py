@@ -7,7 +7,7 @@ import polars as pl
 import pyarrow as pa
 from pyarrow.parquet import ParquetFile
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.reading import layouts
 from upwell.reading.rows import Rows
 from upwell.reading.sources import Source

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import polars as pl
 
-from upwell.posts import Rejected
+from upwell.model.posts import Rejected
 from upwell.reading.limits import KEPT_CHARACTERS
 
 

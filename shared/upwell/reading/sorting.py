@@ -9,7 +9,7 @@ from typing import IO, Any
 
 import polars as pl
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.reading.checking import KEYED
 
 # Every column takes part, so that only identical posts tie.

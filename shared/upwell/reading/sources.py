@@ -12,7 +12,7 @@ from typing import IO, Any
 import numpy as np
 from xopen import xopen
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 
 BLOCK_BYTES = 2 << 20
 COLUMNAR_BYTES = 200_000  # For a smaller block, loading Arrow's parsers costs more than it saves.

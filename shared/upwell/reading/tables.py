@@ -6,7 +6,7 @@ from itertools import chain
 
 import polars as pl
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.reading.checking import Dating
 from upwell.reading.choosing import post_layout
 from upwell.reading.formats import is_json, open_source, read_rows, set_back

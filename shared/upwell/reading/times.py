@@ -8,7 +8,7 @@ from functools import lru_cache, partial
 
 import polars as pl
 
-from upwell.posts import SCHEMA
+from upwell.model.posts import SCHEMA
 
 TIME = SCHEMA["created_at"]
 

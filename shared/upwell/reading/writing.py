@@ -4,7 +4,7 @@ from io import BytesIO
 
 import polars as pl
 
-from upwell.posts import SCHEMA
+from upwell.model.posts import SCHEMA
 
 # JSON lets these through as they are, but a terminal acts on them, and some readers take them for line ends.
 _ESCAPES = {

@@ -6,9 +6,9 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from upwell.days import Day
-from upwell.errors import UpwellError
-from upwell.rules import Rules
+from upwell.model.days import Day
+from upwell.model.errors import UpwellError
+from upwell.model.rules import Rules
 from upwell.text.marking import mark
 from upwell.text.tokens import BLOCKED
 from upwell.text.words import tokens_of
@@ -29,10 +29,10 @@ def checked_counts(rows: pl.DataFrame, source: str) -> pl.DataFrame:
     return typed.select("day", "term", count=pl.col("number").cast(pl.Int64))
 
 
-def days_of_counts(tables: Iterable[pl.DataFrame], span: int, until: date | None, rules: Rules) -> Iterator[Day]:
-    """The last `span` days. Rows for one term and day add up, and a day's total is the sum of its rows."""
+def days_of_counts(tables: Iterable[pl.DataFrame], day_count: int, until: date | None, rules: Rules) -> Iterator[Day]:
+    """The last `day_count` days. Rows for one term and day add up, and a day's total is the sum of its rows."""
     day = pl.col("day")
-    recent = day.cast(pl.Int32) > day.cast(pl.Int32).max() - span
+    recent = day.cast(pl.Int32) > day.cast(pl.Int32).max() - day_count
     kept = [table.filter(day <= (until or date.max), pl.col("count") > 0).filter(recent) for table in tables]
     if not kept:
         return

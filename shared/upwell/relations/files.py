@@ -6,49 +6,49 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from upwell.days import Day
-from upwell.errors import UpwellError
-from upwell.pipeline import count_days
-from upwell.posts import Batch
+from upwell.model.days import Day
+from upwell.model.errors import UpwellError
+from upwell.model.posts import Batch
 from upwell.reading import read_columns, read_in_order
 from upwell.relations.counts import COLUMNS, checked_counts, days_of_counts
 from upwell.relations.recent import RecentDays
-from upwell.rules import RuleFiles
 from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
+from upwell.stages.pipeline import count_days
+from upwell.text.rule_files import RuleFiles
 
 
 def read_days(
     paths: Sequence[str],
-    span: int,
+    day_count: int,
     until: date | None,
     reading: Reading,
     filtering: Filtering,
     word_lists: WordLists,
     watch: Callable[[Iterator[Batch]], Iterator[Batch]] = iter,
 ) -> RecentDays:
-    """The `span` days that end with `until`, or else with the last day. `watch` sees the posts as they are read."""
+    """The `day_count` days that end with `until`, or with the last day. `watch` sees the posts as they are read."""
     tables = {path: rows for path in paths if (rows := read_columns(path, COLUMNS, reading, dates=["day"])) is not None}
     days: Iterable[Day]
     if not tables:
-        days = count_days(_within(watch(read_in_order(paths, reading)), span, until), filtering, word_lists)
+        days = count_days(_within(watch(read_in_order(paths, reading)), day_count, until), filtering, word_lists)
     elif others := [path for path in paths if path not in tables]:
         raise UpwellError(f"{next(iter(tables))} holds counts but {others[0]} does not; give only counts or only posts")
     else:
         counts = (checked_counts(rows, path) for path, table in tables.items() for rows in table)
-        days = days_of_counts(counts, span, until, RuleFiles(word_lists).current())
+        days = days_of_counts(counts, day_count, until, RuleFiles(word_lists).current())
 
-    recent = RecentDays(span)
+    recent = RecentDays(day_count)
     for day in days:
-        if until is None or (until - date.fromisoformat(day.day)).days < span:
+        if until is None or (until - date.fromisoformat(day.day)).days < day_count:
             recent.add(day)
     return recent
 
 
-def _within(batches: Iterator[Batch], span: int, until: date | None) -> Iterator[Batch]:
+def _within(batches: Iterator[Batch], day_count: int, until: date | None) -> Iterator[Batch]:
     """Spares the work of counting days that are not wanted."""
     for batch in batches:
         if until:
             age = until - pl.col("created_at").dt.date()
-            batch = replace(batch, posts=batch.posts.filter(age.is_between(timedelta(0), timedelta(span - 1))))
+            batch = replace(batch, posts=batch.posts.filter(age.is_between(timedelta(0), timedelta(day_count - 1))))
         yield batch

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from upwell.days import FLOOR
+from upwell.model.days import FLOOR
 from upwell.relations.warping import Warp, allowed_warp
 from upwell.settings.relating import MOST_DAYS, Relating
 

@@ -6,7 +6,7 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.relations.alignment import lags
 from upwell.relations.evidence import chances
 from upwell.relations.measure import scaled, warp_for
@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 
 
 def has_enough_days(recent: RecentDays) -> bool:
-    return len(recent.days) >= min(FEWEST_DAYS, recent.span)
+    return len(recent.days) >= min(FEWEST_DAYS, recent.day_count)
 
 
 def related_pairs(recent: RecentDays, relating: Relating) -> list[Relation]:

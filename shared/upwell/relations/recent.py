@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from upwell.days import Day
+from upwell.model.days import Day
 
 
 def day_number(day: Day) -> int:
@@ -10,16 +10,16 @@ def day_number(day: Day) -> int:
 
 
 class RecentDays:
-    """The days with data among the `span` calendar days that end with the newest one."""
+    """The days with data among the `day_count` calendar days that end with the newest one."""
 
-    def __init__(self, span: int) -> None:
-        self.span = span
+    def __init__(self, day_count: int) -> None:
+        self.day_count = day_count
         self._days: dict[int, Day] = {}
 
     def add(self, day: Day) -> bool:
         """Keep a day, and say whether it was news. The first delivery of a day stands."""
         number = day_number(day)
-        oldest = max([number, *self._days]) - self.span + 1
+        oldest = max([number, *self._days]) - self.day_count + 1
         if number in self._days or number < oldest or not day.posts:
             return False
         self._days = {kept: held for kept, held in self._days.items() if kept >= oldest} | {number: day}

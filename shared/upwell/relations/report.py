@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader
 
-from upwell.display import printable
+from upwell.output.display import printable
 from upwell.relations.alignment import align
 from upwell.relations.heights import heights
 from upwell.relations.measure import scaled, warp_for

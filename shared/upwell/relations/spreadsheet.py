@@ -4,7 +4,7 @@ import csv
 import io
 from collections.abc import Iterable
 
-from upwell.display import printable
+from upwell.output.display import printable
 from upwell.relations.messages import Relation
 
 COLUMNS = ["day", "a", "b", "similarity", "lag_days", "chance", "posts_a", "posts_b"]

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from upwell.display import printable
+from upwell.output.display import printable
 from upwell.relations.heights import heights
 from upwell.relations.messages import Relation
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from upwell.days import Day
+from upwell.model.days import Day
 from upwell.relations.measure import informative
 from upwell.relations.recent import day_number
 from upwell.settings.relating import Relating

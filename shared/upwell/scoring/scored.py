@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from upwell.compiled import Array, inline
-from upwell.language_codes import LANGUAGE_COUNT
+from upwell.model.language_codes import LANGUAGE_COUNT
 from upwell.text.keywords import PHRASE_BIT
 
 # The entry's language is the list that the row competes in.

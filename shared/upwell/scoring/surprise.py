@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from upwell.compiled import Array, inline, kernel
-from upwell.language_codes import ANY_LANGUAGE, UNKNOWN
+from upwell.model.language_codes import ANY_LANGUAGE, UNKNOWN
 from upwell.scoring.scored import SCORED, put, totals_of
 from upwell.text.keywords import PHRASE_BIT, is_phrase, keyword_of, language_of
 

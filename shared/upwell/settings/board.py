@@ -7,7 +7,7 @@ from upwell.settings import names, number, setting
 
 
 @dataclass(frozen=True)
-class Showing:
+class BoardSettings:
     board_host: str = setting("127.0.0.1", "Address that the board listens on. It has no login.", metavar="HOST")
     board_port: int = setting(
         0, "Port of the board.", number(int, 0, 65_535), metavar="PORT", shown_default="any free port"

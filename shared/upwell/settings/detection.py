@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
+from upwell.model.windows import parse_window
 from upwell.settings import names, number, setting
-from upwell.windows import parse_window
 
 
 def language_codes(text: str) -> tuple[str, ...]:

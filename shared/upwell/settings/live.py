@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
 
+from upwell.model.windows import parse_duration
 from upwell.settings import names, number, setting
-from upwell.windows import parse_duration
 
 SOURCES = ("demo", "bluesky", "mastodon", "x", "http", "kafka", "stdin")
 DEFAULT_SOURCE = "bluesky"

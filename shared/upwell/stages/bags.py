@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from upwell.compiled import Array, frozen, kernel
-from upwell.stages.pieces import Span
+from upwell.model import wire
+from upwell.model.spans import Span
 from upwell.text.keywords import PHRASE_BIT
 
 
+@wire.tagged("Bag")
 @dataclass(frozen=True)
 class Bag:
     """Window `windows[w]` has the rows `firsts[w]` up to `firsts[w + 1]`, sorted by entry.

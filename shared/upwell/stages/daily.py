@@ -6,12 +6,12 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, inline, kernel, prefetch
-from upwell.days import FLOOR, TERMS, Day
-from upwell.hashing import HASH_SEED, absorb, add_if_new, next_slot, slot_of, slots_for
-from upwell.stages.talk import Talk
+from upwell.compiled.hashing import HASH_SEED, absorb, add_if_new, next_slot, slot_of, slots_for
+from upwell.model.days import FLOOR, TERMS, Day
+from upwell.model.windows import DAY, iso
 from upwell.text.keywords import LONGEST_PHRASE, post_keywords, scratch_for, spell
+from upwell.text.tokenised_span import TokenisedSpan
 from upwell.text.tokens import Tokens
-from upwell.windows import DAY, iso
 
 # After each round of this many posts, a term is forgotten if it averages under FLOOR posts a round since it entered.
 # That bounds the table on a busy day, and leaves a day of fewer posts exact.
@@ -46,18 +46,18 @@ class DayCounter:
         counted = self._table[self._table["key"] != 0]
         return DayState(self._day, self._posts, counted.view(np.uint8), self._latest_spellings(), self._last_ended)
 
-    def add(self, talk: Talk) -> list[Day]:
+    def add(self, tokenised: TokenisedSpan) -> list[Day]:
         """Returns the days that ended. A day with no posts is left out, and a day ends only once."""
         ended = []
-        days, places = np.unique(talk.windows // self._windows_a_day, return_index=True)
-        bounds = [*talk.firsts[places].tolist(), len(talk.posts)]
+        days, places = np.unique(tokenised.windows // self._windows_a_day, return_index=True)
+        bounds = [*tokenised.firsts[places].tolist(), len(tokenised.posts)]
         for day, start, end in zip(days.tolist(), bounds, bounds[1:], strict=False):
             if day != self._day:
                 ended += self._end_day()
             if day != self._last_ended:
                 self._day = day
-                self._count(talk.tokens, start, end)
-        if talk.span.ends_day or (talk.span.last + 1) // self._windows_a_day > self._day:
+                self._count(tokenised.tokens, start, end)
+        if tokenised.span.ends_day or (tokenised.span.last + 1) // self._windows_a_day > self._day:
             ended += self._end_day()
         return ended
 

@@ -7,11 +7,11 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, buffers, kernel, values
-from upwell.hashing import add_if_new, hash_strings, mix, slots_for
-from upwell.language import UNWANTED, languages_of
+from upwell.compiled.hashing import add_if_new, hash_strings, mix, slots_for
+from upwell.model.spans import Piece, split
 from upwell.settings.detection import Filtering
-from upwell.stages.pieces import Piece, split
 from upwell.text.copies import bare_texts
+from upwell.text.languages import UNWANTED, languages_of
 from upwell.text.prepare import prepare
 
 

@@ -7,20 +7,20 @@ from dataclasses import dataclass, field
 import numpy as np
 import polars as pl
 
-from upwell.language_codes import ANY_LANGUAGE, CODES, LANGUAGE_COUNT, UNKNOWN
-from upwell.messages import Burst, LanguageRanking, Window
+from upwell.model.language_codes import ANY_LANGUAGE, CODES, LANGUAGE_COUNT, UNKNOWN
+from upwell.model.messages import Burst, LanguageRanking, Window
+from upwell.model.spans import Span
+from upwell.model.windows import iso
 from upwell.scoring.burstiness import Noise, allow_for_noise
+from upwell.scoring.listing import Lists, list_keywords
+from upwell.scoring.phrases import Keyword
 from upwell.scoring.scored import among_the_best
 from upwell.settings.detection import Ranking
-from upwell.stages.pieces import Span
 from upwell.stages.shard import Candidates, candidates_needed
-from upwell.stages.talk import Talk
-from upwell.stories.listing import Lists, list_keywords
-from upwell.stories.phrases import Keyword
 from upwell.stories.telling import Teller
 from upwell.stories.tracking import OpenStory, follow
 from upwell.text.keywords import LANGUAGE_BITS
-from upwell.windows import iso
+from upwell.text.tokenised_span import TokenisedSpan
 
 MOST_EMPTY_WINDOWS = 60
 
@@ -37,16 +37,18 @@ class Merge:
         self._ranking = ranking
         self.state = state or MergeState()
 
-    def publish(self, candidates: Sequence[Candidates], talk: Talk) -> list[Window]:
+    def publish(self, candidates: Sequence[Candidates], tokenised: TokenisedSpan) -> list[Window]:
         """Takes the candidates of every shard, and the posts of every lane."""
-        ranking, span = self._ranking, talk.span
+        ranking, span = self._ranking, tokenised.span
         rows, noise = self._best(candidates)
         lists: Lists = {}
         if len(rows):
-            lists, uses = list_keywords(rows, talk, ranking)
-            teller = Teller(talk, uses)
-        posts = dict(zip(talk.windows.tolist(), (talk.firsts[1:] - talk.firsts[:-1]).tolist(), strict=True))
-        posts_by_language = _posts_by_language(talk) if ranking.per_language else {}
+            lists, uses = list_keywords(rows, tokenised, ranking)
+            teller = Teller(tokenised, uses)
+        posts = dict(
+            zip(tokenised.windows.tolist(), (tokenised.firsts[1:] - tokenised.firsts[:-1]).tolist(), strict=True)
+        )
+        posts_by_language = _posts_by_language(tokenised) if ranking.per_language else {}
         last_with_posts = span.first - 1 if self.state.last_with_posts is None else self.state.last_with_posts
         stories, messages = self.state.stories, []
 
@@ -106,9 +108,9 @@ def _published(span: Span, last_with_posts: int, with_posts: list[int]) -> Itera
         last_with_posts = window
 
 
-def _posts_by_language(talk: Talk) -> dict[int, Counter[int]]:
+def _posts_by_language(tokenised: TokenisedSpan) -> dict[int, Counter[int]]:
     counts: dict[int, Counter[int]] = defaultdict(Counter)
-    for window, language, posts in talk.posts.group_by("window", "language").len().iter_rows():
+    for window, language, posts in tokenised.posts.group_by("window", "language").len().iter_rows():
         if language != UNKNOWN:
             counts[window][language] = posts
     return counts

@@ -5,28 +5,28 @@ from itertools import pairwise
 import numpy as np
 
 from upwell.compiled import Array, kernel, values
-from upwell.hashing import add_if_new, slots_for
-from upwell.language_codes import ANY_LANGUAGE, LANGUAGE_COUNT
+from upwell.compiled.hashing import add_if_new, slots_for
+from upwell.model.language_codes import ANY_LANGUAGE, LANGUAGE_COUNT
 from upwell.settings.detection import Ranking
 from upwell.stages.bags import Bag
-from upwell.stages.talk import Talk
 from upwell.text.keywords import LONGEST_PHRASE, is_phrase, post_keywords, scratch_for
+from upwell.text.tokenised_span import TokenisedSpan
 from upwell.text.tokens import Tokens
 
 # What one account can add to a window's total.
 MOST_WORDS_A_VOICE = 200
 
 
-def pack(talk: Talk, ranking: Ranking) -> Bag:
-    languages = values(talk.posts["language"])
+def pack(tokenised: TokenisedSpan, ranking: Ranking) -> Bag:
+    languages = values(tokenised.posts["language"])
     if ranking.score == "paper":
-        entries, firsts, weights = _occurrences(talk.tokens, talk.firsts, languages, ranking.per_language)
+        entries, firsts, weights = _occurrences(tokenised.tokens, tokenised.firsts, languages, ranking.per_language)
     else:
-        voices, copies = values(talk.posts["voice"]), values(talk.posts["copy"])
-        entries, firsts, weights = _voices(talk.tokens, talk.firsts, languages, voices, copies)
+        voices, copies = values(tokenised.posts["voice"]), values(tokenised.posts["copy"])
+        entries, firsts, weights = _voices(tokenised.tokens, tokenised.firsts, languages, voices, copies)
     for start, end in pairwise(firsts.tolist()):
         entries[start:end].sort()  # NumPy's vectorised sort beats a hash table that outgrows the cache.
-    return Bag(talk.span, talk.windows, *_tally(entries, firsts, talk.firsts, languages, weights))
+    return Bag(tokenised.span, tokenised.windows, *_tally(entries, firsts, tokenised.firsts, languages, weights))
 
 
 @kernel

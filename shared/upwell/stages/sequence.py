@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from upwell.posts import SCHEMA
-from upwell.rules import Rules
-from upwell.stages.pieces import Piece, Span, split
+from upwell.model.posts import SCHEMA
+from upwell.model.rules import Rules
+from upwell.model.spans import Piece, Span, split
 from upwell.text.copies import bare_texts
 
 NO_POSTS = pl.DataFrame(schema={**SCHEMA, "window": pl.Int64, "place": pl.Int64})

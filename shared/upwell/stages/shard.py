@@ -7,11 +7,12 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, frozen
+from upwell.model import wire
+from upwell.model.spans import Span
 from upwell.scoring import burstiness, paper, surprise
 from upwell.scoring.scored import SCORED, among_the_best
 from upwell.settings.detection import Ranking
 from upwell.stages.bags import Bag, add_up
-from upwell.stages.pieces import Span
 from upwell.text.keywords import LANGUAGE_BITS
 
 
@@ -21,6 +22,7 @@ class ShardState:
     memory: np.ndarray  # The bytes of the score's `MEMORY` rows.
 
 
+@wire.tagged("Candidates")
 @dataclass(frozen=True)
 class Candidates:
     """A row is a `window` and the fields of `SCORED`. `samples` has what `burstiness.sample` gave for each window."""

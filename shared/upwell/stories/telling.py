@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from upwell.compiled import Array
-from upwell.messages import Example
-from upwell.stages.talk import Talk
+from upwell.model.messages import Example
+from upwell.scoring.phrases import Keyword
+from upwell.scoring.uses import Uses
 from upwell.stories.grouping import find_bridges, group, shared_posts
-from upwell.stories.markers import marker_words
-from upwell.stories.phrases import Keyword
-from upwell.stories.uses import Uses
+from upwell.text.markers import marker_words
+from upwell.text.tokenised_span import TokenisedSpan
 from upwell.text.tokens import BLOCKED
 
 EXAMPLES = 3
@@ -31,16 +31,16 @@ class Topic(NamedTuple):
 
 
 class Teller:
-    def __init__(self, talk: Talk, uses: Uses) -> None:
-        self._talk, self._uses = talk, uses
-        self._voices, self._copies = talk.posts["voice"].to_numpy(), talk.posts["copy"].to_numpy()
+    def __init__(self, tokenised: TokenisedSpan, uses: Uses) -> None:
+        self._tokenised, self._uses = tokenised, uses
+        self._voices, self._copies = tokenised.posts["voice"].to_numpy(), tokenised.posts["copy"].to_numpy()
         self._rank_of_number = np.full(len(uses.number_of_candidate), -1)
 
     def topics(self, window: int, keywords: Sequence[Keyword], most: int) -> list[Topic]:
         """The `most` best (0 is all)."""
         keywords = keywords[:MOST_KEYWORDS_GROUPED]
-        place = int(np.searchsorted(self._talk.windows, window))
-        start, end = self._talk.firsts[place : place + 2]
+        place = int(np.searchsorted(self._tokenised.windows, window))
+        start, end = self._tokenised.firsts[place : place + 2]
         posts, ranks = self._distinct_uses(keywords, start, end)
         shared = shared_posts(len(keywords), ranks, posts, self._weights(posts))
         bridges = find_bridges(shared) | [keyword.words <= marker_words() for keyword in keywords]
@@ -73,13 +73,13 @@ class Teller:
 
     def _examples(self, posts: Array) -> list[Example]:
         """The earliest posts by different voices that have no blocked term."""
-        tokens, chosen = self._talk.tokens, dict[int, int]()
+        tokens, chosen = self._tokenised.tokens, dict[int, int]()
         for post in posts:
             if not (tokens.flags[tokens.firsts[post] : tokens.firsts[post + 1]] & BLOCKED).any():
                 chosen.setdefault(self._voices[post], int(post))
             if len(chosen) == EXAMPLES:
                 break
-        rows = sorted((self._talk.posts.row(post, named=True) for post in chosen.values()), key=_time_of)
+        rows = sorted((self._tokenised.posts.row(post, named=True) for post in chosen.values()), key=_time_of)
         return [
             Example(
                 id=row["id"],

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from upwell.messages import Story
-from upwell.stories.markers import marker_words
+from upwell.model.messages import Story
 from upwell.stories.telling import Topic
+from upwell.text.markers import marker_words
 
 # A story that dips for a window is the same story, and no second alert.
 QUIET_WINDOWS_TO_END = 2

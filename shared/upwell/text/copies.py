@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, buffers, inline, kernel, strings
-from upwell.hashing import HASH_SEED, absorb, mix
+from upwell.compiled.hashing import HASH_SEED, absorb, mix
 
 # Many people type the same few letters by themselves: "GOAL", "happy new year everyone", "Earthquake!" and a photo.
 LETTERS_OF_A_COPY, LETTERS_BESIDE_A_LINK = 24, 12

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, inline, kernel, longest_stretch, strings
-from upwell.hashing import mix
+from upwell.compiled.hashing import mix
 from upwell.text.prepare import WORD_GAP
 from upwell.text.tokens import BLOCKED, JOINED, STOP, WEAK, Tokens
 

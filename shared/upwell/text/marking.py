@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from upwell.compiled import Array, loop
-from upwell.hashing import find, index_of, mix
-from upwell.language_codes import LANGUAGE_COUNT, number_of
-from upwell.rules import Rules
+from upwell.compiled.hashing import find, index_of, mix
+from upwell.model.language_codes import LANGUAGE_COUNT, number_of
+from upwell.model.rules import Rules
 from upwell.text.tokens import BLOCKED, STOP, Tokens
 from upwell.text.words import word_keys
 

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, buffers, inline, longest_stretch, loop
-from upwell.hashing import HASH_SEED, absorb, mix
+from upwell.compiled.hashing import HASH_SEED, absorb, mix
 from upwell.text import characters
 from upwell.text.characters import ACCENT, CODE_BITS, DIGIT, IGNORED, LAST_LATIN_OR_GREEK, LETTER, SIGN, SPACE, decode
 from upwell.text.stems import arabic_stem, korean_stem_end

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from prometheus_client import REGISTRY, Counter, Gauge, Histogram, disable_created_metrics
 from prometheus_client.registry import Collector
 
-from upwell.display import printable
-from upwell.messages import Window
+from upwell.model.messages import Window
+from upwell.output.display import printable
 
 disable_created_metrics()
 

@@ -2,6 +2,7 @@
 
 import io
 import struct
+from collections.abc import Callable
 from typing import Any, TypeVar
 
 import msgspec
@@ -14,6 +15,17 @@ Message = TypeVar("Message")
 _HEADER_SIZE = struct.Struct("<I")
 _ALIGNMENT = 8
 _PLAIN_ARROW = pl.CompatLevel.oldest()  # Smaller than string views, and quicker to check.
+_TAGS: dict[type, str] = {}
+
+
+def tagged(tag: str) -> Callable[[type[Message]], type[Message]]:
+    """Let a dataclass be stored. Users' topics hold the tag, so it must never change; the class's name may."""
+
+    def register(kind: type[Message]) -> type[Message]:
+        _TAGS[kind] = tag
+        return kind
+
+    return register
 
 
 def encode(message: Any) -> bytes:
@@ -31,7 +43,7 @@ def encode(message: Any) -> bytes:
         size += block.nbytes + len(blocks[-1])
         return about
 
-    header = orjson.dumps({"schema": SCHEMA, "kind": type(message).__name__, "fields": message}, default=set_aside)
+    header = orjson.dumps({"schema": SCHEMA, "kind": _TAGS[type(message)], "fields": message}, default=set_aside)
     header += b" " * (-(len(header) + _HEADER_SIZE.size) % _ALIGNMENT)
     return b"".join([_HEADER_SIZE.pack(len(header)), header, *blocks])
 
@@ -48,7 +60,7 @@ def decode(kind: type[Message], data: bytes) -> Message:
     try:
         end = _HEADER_SIZE.size + _HEADER_SIZE.unpack_from(data)[0]
         header, body = orjson.loads(data[_HEADER_SIZE.size : end]), memoryview(data)[end:]
-        if (header["schema"], header["kind"]) != (SCHEMA, kind.__name__):
+        if (header["schema"], header["kind"]) != (SCHEMA, _TAGS[kind]):
             raise ValueError(f"it is a {header['kind']} of schema {header['schema']}")
         return msgspec.convert(header["fields"], kind, dec_hook=fetch)
     except (
@@ -60,4 +72,4 @@ def decode(kind: type[Message], data: bytes) -> Message:
         msgspec.MsgspecError,
         pl.exceptions.PolarsError,
     ) as error:
-        raise ValueError(f"not a {kind.__name__} of schema {SCHEMA}: {error}") from None
+        raise ValueError(f"not a {_TAGS[kind]} of schema {SCHEMA}: {error}") from None

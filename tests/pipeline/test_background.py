@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from upwell.ahead import ahead
+from upwell.stages.background import in_background
 
 
 def test_items_come_in_order_and_then_the_error():
@@ -13,7 +13,7 @@ def test_items_come_in_order_and_then_the_error():
 
     taken = []
     with pytest.raises(KeyError, match="the source"):
-        taken.extend(ahead(failing(), lambda _: 0.1))
+        taken.extend(in_background(failing(), lambda _: 0.1))
     assert taken == list(range(100))
 
 
@@ -26,7 +26,7 @@ def test_no_more_are_made_than_there_is_room_for(share, most):
             made.release()
             yield number
 
-    items = ahead(counted(), lambda _: share)
+    items = in_background(counted(), lambda _: share)
     assert next(items) == 0
     assert all(made.acquire(timeout=10) for _ in range(most))
     assert not made.acquire(timeout=0.1)
@@ -45,7 +45,7 @@ def test_an_abandoned_source_is_closed(taken):
         finally:
             closed.set()
 
-    items = ahead(endless())
+    items = in_background(endless())
     assert begun.wait(10) and list(itertools.islice(items, taken)) == list(range(taken))
     del items
     assert closed.wait(10)

@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from upwell.posts import SCHEMA, Batch
+from upwell.model.posts import SCHEMA, Batch
 
 START = datetime(2030, 5, 4, 9, tzinfo=UTC)
 POSTS_A_MINUTE = 300

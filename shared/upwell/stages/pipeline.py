@@ -2,20 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 
-from upwell.ahead import ahead
-from upwell.days import Day
-from upwell.messages import Window
-from upwell.posts import Batch
-from upwell.rules import RuleFiles
+from upwell.model.days import Day
+from upwell.model.messages import Window
+from upwell.model.posts import Batch
+from upwell.model.spans import Piece
 from upwell.settings.detection import Filtering, Ranking, WordLists
+from upwell.stages.background import in_background
 from upwell.stages.daily import DayCounter
 from upwell.stages.filter import Filter
 from upwell.stages.merge import Merge
 from upwell.stages.pack import pack
-from upwell.stages.pieces import Piece
 from upwell.stages.sequence import Sequencer
 from upwell.stages.shard import Shard
-from upwell.stages.talk import Talk, read_talk
+from upwell.text.rule_files import RuleFiles
+from upwell.text.tokenised_span import TokenisedSpan, tokenise_span
 
 # How far one stage may run ahead of the next. A larger span is ranked before the next is read, which saves memory.
 POSTS_AHEAD, ITEMS_AHEAD = 100_000, 8
@@ -28,11 +28,11 @@ def sequenced(batches: Iterable[Batch], sequencer: Sequencer, rule_files: RuleFi
     yield from sequencer.finish(rule_files.current())
 
 
-def closed_spans(pieces: Iterable[Piece], post_filter: Filter) -> Iterator[Talk]:
-    return ahead(map(read_talk, _by_span(ahead(map(post_filter.clean, pieces), _share))), _share)
+def closed_spans(pieces: Iterable[Piece], post_filter: Filter) -> Iterator[TokenisedSpan]:
+    return in_background(map(tokenise_span, _by_span(in_background(map(post_filter.clean, pieces), _share))), _share)
 
 
-def _share(item: Piece | Talk) -> float:
+def _share(item: Piece | TokenisedSpan) -> float:
     return max(len(item.posts) / POSTS_AHEAD, 1 / ITEMS_AHEAD)
 
 
@@ -45,24 +45,26 @@ def _by_span(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
             yield span.pop(0)  # Keeps no reference, so that the posts are freed when the next stage is done.
 
 
-def ranked(closed: Iterable[Talk], ranking: Ranking) -> Iterator[list[Window]]:
+def ranked(closed: Iterable[TokenisedSpan], ranking: Ranking) -> Iterator[list[Window]]:
     """The messages of each span."""
     shard, merge = Shard(ranking), Merge(ranking)
-    return map(lambda talk: merge.publish([shard.rank([pack(talk, ranking)])], talk), closed)  # noqa: C417 (frees each span)
+    return map(lambda tokenised: merge.publish([shard.rank([pack(tokenised, ranking)])], tokenised), closed)  # noqa: C417 (frees each span)
 
 
-def talks(batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists, window_seconds: int) -> Iterator[Talk]:
+def tokenised_spans(
+    batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists, window_seconds: int
+) -> Iterator[TokenisedSpan]:
     return closed_spans(sequenced(batches, Sequencer(window_seconds), RuleFiles(word_lists)), Filter(filtering))
 
 
 def detect(batches: Iterable[Batch], ranking: Ranking, filtering: Filtering, word_lists: WordLists) -> Iterator[Window]:
     """The windows of posts that are in time order."""
-    for windows in ranked(talks(batches, filtering, word_lists, ranking.window), ranking):
+    for windows in ranked(tokenised_spans(batches, filtering, word_lists, ranking.window), ranking):
         yield from windows
 
 
 def count_days(batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists) -> Iterator[Day]:
     """The days that the ranker would publish. They do not depend on the window size, and small windows save memory."""
     counter = DayCounter(60)
-    for talk in talks(batches, filtering, word_lists, 60):
-        yield from counter.add(talk)
+    for tokenised in tokenised_spans(batches, filtering, word_lists, 60):
+        yield from counter.add(tokenised)

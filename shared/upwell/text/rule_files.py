@@ -1,21 +1,14 @@
-"""The user's stopwords and block list."""
+"""Reads the user's stopwords and block list."""
 
 import logging
-from dataclasses import dataclass
 from pathlib import Path
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
+from upwell.model.rules import Rules
 from upwell.settings.detection import WordLists
 
 LARGEST_FILE = 1_000_000
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Rules:
-    stopwords: tuple[str, ...] = ()
-    blocked_terms: tuple[str, ...] = ()
-    blocked_authors: tuple[str, ...] = ()  # In lower case, without the @.
 
 
 class RuleFiles:

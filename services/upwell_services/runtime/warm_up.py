@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import polars as pl
 
-from upwell.demo import demo_posts
-from upwell.rules import Rules
+from upwell.live.demo_stream import demo_posts
+from upwell.model.rules import Rules
 from upwell.settings.detection import Filtering, Ranking
 from upwell.stages.sequence import Sequencer, split_by_text
 
@@ -29,10 +29,10 @@ def warm_up(service: str, filtering: Filtering, ranking: Ranking) -> None:
 
     from upwell.stages.bags import split_by_keyword
     from upwell.stages.pack import pack
-    from upwell.stages.talk import read_talk
+    from upwell.text.tokenised_span import tokenise_span
 
     ranking = replace(ranking, window=60)
-    bags = split_by_keyword(pack(talk := read_talk([piece]), ranking), 2)
+    bags = split_by_keyword(pack(tokenised := tokenise_span([piece]), ranking), 2)
     if service == "packer":
         return
 
@@ -40,5 +40,5 @@ def warm_up(service: str, filtering: Filtering, ranking: Ranking) -> None:
     from upwell.stages.merge import Merge
     from upwell.stages.shard import Shard
 
-    Merge(ranking).publish([Shard(ranking).rank(bags)], talk)
-    DayCounter(60).add(talk)
+    Merge(ranking).publish([Shard(ranking).rank(bags)], tokenised)
+    DayCounter(60).add(tokenised)

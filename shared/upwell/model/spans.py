@@ -10,7 +10,8 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array
-from upwell.rules import Rules
+from upwell.model import wire
+from upwell.model.rules import Rules
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Span:
     synthetic: bool = False
 
 
+@wire.tagged("Piece")
 @dataclass(frozen=True)
 class Piece:
     """Some posts of a span, with their `window` and their `place` in the stream. A span's last piece closes it."""

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from upwell.messages import Window
+from upwell.model.messages import Window
+from upwell.model.windows import format_window, parse_window
 from upwell.stages.merge import MOST_EMPTY_WINDOWS
-from upwell.windows import format_window, parse_window
 
 # Fewer windows give no baseline to speak of, and in thinner ones no keyword gathers enough voices.
 ENOUGH_WINDOWS, ENOUGH_POSTS = 10, 50

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from upwell.display import printable
+from upwell.output.display import printable
 
 if TYPE_CHECKING:
-    from upwell.posts import Batch
+    from upwell.model.posts import Batch
 
 REPORTS_SHOWN = 20
 
@@ -21,7 +21,7 @@ def say(message: str) -> None:
     click.echo(erase_progress + printable(message), err=True)
 
 
-class Progress:
+class ReadingMeter:
     """Counts posts, names the first records that were skipped, and shows the count now and then on a long run."""
 
     def __init__(self) -> None:
@@ -68,6 +68,6 @@ def by_reason(dropped: Counter[str]) -> str:
 
 def reported(batches: Iterable["Batch"]) -> Iterator["Batch"]:
     """The same batches, with progress and a last summary."""
-    progress = Progress()
-    yield from progress.watch(batches)
-    say(f"Read {progress.posts + progress.dropped.total():,} records, dropped {by_reason(progress.dropped)}.")
+    meter = ReadingMeter()
+    yield from meter.watch(batches)
+    say(f"Read {meter.posts + meter.dropped.total():,} records, dropped {by_reason(meter.dropped)}.")

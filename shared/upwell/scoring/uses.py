@@ -7,9 +7,9 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, kernel, values
-from upwell.hashing import find, index_of, mix
-from upwell.stages.talk import Talk
+from upwell.compiled.hashing import find, index_of, mix
 from upwell.text.keywords import keyword_of, post_keywords, scratch_for, spell
+from upwell.text.tokenised_span import TokenisedSpan
 from upwell.text.tokens import Tokens
 
 
@@ -23,15 +23,15 @@ class Uses:
     extents: Array  # The first and last token.
 
 
-def find_uses(talk: Talk, candidates: pl.DataFrame) -> Uses:
+def find_uses(tokenised: TokenisedSpan, candidates: pl.DataFrame) -> Uses:
     wanted = values(candidates["window"]), values(candidates["entry"])
-    return Uses(*_find(talk.tokens, talk.windows, talk.firsts, *wanted))
+    return Uses(*_find(tokenised.tokens, tokenised.windows, tokenised.firsts, *wanted))
 
 
-def commonest_spellings(talk: Talk, uses: Uses) -> pl.Series:
+def commonest_spellings(tokenised: TokenisedSpan, uses: Uses) -> pl.Series:
     """For each candidate. Of equally common spellings, the first in code point order."""
     spellings = (
-        pl.DataFrame({"number": uses.numbers, "keyword": spell(talk.tokens, uses.extents)})
+        pl.DataFrame({"number": uses.numbers, "keyword": spell(tokenised.tokens, uses.extents)})
         .lazy()
         .group_by("number", "keyword")
         .len()

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Any
 from urllib.parse import quote
 
-from upwell.display import printable
-from upwell.errors import UpwellError
-from upwell.messages import Story, Window
+from upwell.model.errors import UpwellError
+from upwell.model.messages import Story, Window
+from upwell.output.display import printable
 from upwell.text.words import words
 
 LONGEST_LINK = 500

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 Item = TypeVar("Item")
 
 
-def ahead(items: Iterable[Item], share: Callable[[Item], float] = lambda _: 0.5) -> Iterator[Item]:
+def in_background(items: Iterable[Item], share: Callable[[Item], float] = lambda _: 0.5) -> Iterator[Item]:
     """The same items, made in a thread that starts at once.
 
     Each item takes a `share` of the room until the one after it is asked for. None is begun while the room is full.

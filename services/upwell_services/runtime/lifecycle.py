@@ -12,10 +12,10 @@ from wsgiref.simple_server import WSGIRequestHandler, make_server
 from prometheus_client import make_wsgi_app
 from prometheus_client.exposition import ThreadingWSGIServer
 
-from upwell.display import printable
-from upwell.errors import UpwellError
-from upwell.settings.kafka import Serving
-from upwell_services import metrics
+from upwell.model.errors import UpwellError
+from upwell.output.display import printable
+from upwell_services.kafka.settings import Serving
+from upwell_services.runtime import metrics
 
 DRAIN_SECONDS = 8
 PARENT_VARIABLE = "_UPWELL_SUPERVISOR"
@@ -67,7 +67,7 @@ def limit_draining(stopping: threading.Event, failure: Callable[[], object] = la
     threading.Thread(target=watch, daemon=True).start()
 
 
-class Life:
+class Lifecycle:
     """A `with` block around the service. Each of its `loops` must beat to be live, and say when it is ready."""
 
     def __init__(self, service: str, serving: Serving, loops: Sequence[str] = ()) -> None:
@@ -79,7 +79,7 @@ class Life:
         self._failure: BaseException | None = None
         self._threads: set[threading.Thread] = set()
 
-    def __enter__(self) -> "Life":
+    def __enter__(self) -> "Lifecycle":
         start_log(self.service)
         metrics.export(self.service)
         stop_on_signals(self.stopping)

@@ -10,7 +10,7 @@ from upwell_services.kafka.dead import DeadLetters
 from upwell_services.kafka.lag import watch_lag
 from upwell_services.kafka.link import Place, check, deleted_too_soon
 from upwell_services.kafka.records import Record
-from upwell_services.life import Life
+from upwell_services.runtime.lifecycle import Lifecycle
 
 RECORDS_A_TURN = 64
 ATTEMPTS = 5
@@ -30,17 +30,17 @@ class Job(Protocol):
     def step(self) -> dict[Place, int] | None:
         """Do one thing, or return None if nothing can be done. Offsets returned are committed, to show the lag."""
 
-    def sated(self) -> set[Place]:
+    def full_inputs(self) -> set[Place]:
         """Partitions that are to wait in Kafka."""
 
 
-class Member:
+class GroupWorker:
     """The group only says who works on what. Where to start is in the pipeline's own state, which does not expire."""
 
     def __init__(
-        self, life: Life, dead: DeadLetters, group: str, topic: str, begin: Callable[[list[int]], Job]
+        self, lifecycle: Lifecycle, dead: DeadLetters, group: str, topic: str, begin: Callable[[list[int]], Job]
     ) -> None:
-        self.life, self.dead, self.group, self.topic, self.begin = life, dead, group, topic, begin
+        self.lifecycle, self.dead, self.group, self.topic, self.begin = lifecycle, dead, group, topic, begin
         self.link = dead.sender.link
         self.consumer = self.link.consumer(group, {"auto.offset.reset": "error"})
         self.job: Job | None = None
@@ -51,17 +51,17 @@ class Member:
         self.failed_starts: list[dict[Place, int]] = []
 
     def run(self) -> None:
-        watch_lag(self.link, self.life, self._owned_positions)
+        watch_lag(self.link, self.lifecycle, self._owned_positions)
         self.consumer.subscribe([self.link.kafka.named(self.topic)], on_assign=self._assigned, on_revoke=self._revoked)
         try:
             busy = False
-            while not self.life.stopping.is_set():
-                self.life.beat(self.group)
+            while not self.lifecycle.stopping.is_set():
+                self.lifecycle.beat(self.group)
                 self._read(0 if busy else 0.1)
                 if self.owned is not None and not self.begun:
                     self._begin(self.owned)
                 busy = bool(self.job and self._work(self.job))
-                self.life.ready(self.group, self.begun and (not self.job or self.job.recovered))
+                self.lifecycle.ready(self.group, self.begun and (not self.job or self.job.recovered))
                 self.dead.sender.check()
             self.dead.sender.flush()
         finally:
@@ -117,7 +117,7 @@ class Member:
         if finished:
             with contextlib.suppress(KafkaException):
                 self.consumer.commit(offsets=[self.link.at(*each) for each in finished.items()], asynchronous=True)
-        self._pause(job.sated())
+        self._pause(job.full_inputs())
         return finished is not None
 
     def _pause(self, places: set[Place]) -> None:

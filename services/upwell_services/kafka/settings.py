@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell.settings import names, number, setting
 
 

@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, frozen, values
-from upwell.stages.pieces import Piece, Span
+from upwell.model.spans import Piece, Span
 from upwell.text.marking import mark
 from upwell.text.tokens import Tokens, tokenise
 
 
 @dataclass(frozen=True)
-class Talk:
+class TokenisedSpan:
     """`windows` are those that have posts; window `windows[w]` has the posts `firsts[w]` up to `firsts[w + 1]`."""
 
     span: Span
@@ -23,7 +23,7 @@ class Talk:
     firsts: Array
 
 
-def read_talk(pieces: Sequence[Piece]) -> Talk:
+def tokenise_span(pieces: Sequence[Piece]) -> TokenisedSpan:
     span = next(piece.closes for piece in pieces if piece.closes)
     posts = pl.concat([piece.posts for piece in pieces], rechunk=True)
     if not posts["place"].is_sorted():
@@ -32,4 +32,4 @@ def read_talk(pieces: Sequence[Piece]) -> Talk:
     mark(tokens, values(posts["language"]), span.rules)
     window_of_post = posts["window"].to_numpy()
     firsts = np.flatnonzero(np.diff(window_of_post, prepend=span.first - 1))
-    return Talk(span, posts, tokens, frozen(window_of_post[firsts]), frozen(np.append(firsts, len(posts))))
+    return TokenisedSpan(span, posts, tokens, frozen(window_of_post[firsts]), frozen(np.append(firsts, len(posts))))

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from upwell.stories.markers import marker_words
+from upwell.text.markers import marker_words
 
 # A phrase stands for a part of itself when it has this share of the part's unexpected voices.
 ABSORBS = 0.75

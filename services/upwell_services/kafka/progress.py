@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from upwell import wire
+from upwell.model import wire
 from upwell_services.kafka.dead import DeadLetters
 from upwell_services.kafka.link import Link, Place
 from upwell_services.kafka.records import Record, envelope_of
@@ -11,6 +11,7 @@ from upwell_services.kafka.snapshots import newest
 PLACE = "progress", 0
 
 
+@wire.tagged("Progress")
 @dataclass(frozen=True)
 class Progress:
     spans: int = 0  # Spans before this number are published.

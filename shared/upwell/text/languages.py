@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array
-from upwell.language_codes import NUMBERS, UNKNOWN, number_of
+from upwell.model.language_codes import NUMBERS, UNKNOWN, number_of
 from upwell.settings.detection import Filtering
 from upwell.text.copies import BareTexts
 from upwell.text.marking import built_in_stopwords

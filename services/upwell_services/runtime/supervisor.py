@@ -8,13 +8,13 @@ import sys
 import threading
 from collections.abc import Mapping, Sequence
 
-from upwell.errors import UpwellError
+from upwell.model.errors import UpwellError
 from upwell_services import dtw
 from upwell_services.kafka import snapshots
 from upwell_services.kafka.link import Link
-from upwell_services.life import PARENT_VARIABLE, Stopped
+from upwell_services.kafka.progress import Follower
 from upwell_services.listener import journal
-from upwell_services.progress import Follower
+from upwell_services.runtime.lifecycle import PARENT_VARIABLE, Stopped
 
 log = logging.getLogger("upwell")
 

@@ -1,7 +1,7 @@
 """A window's message as a table for a terminal."""
 
-from upwell.display import printable
-from upwell.messages import Burst, Story, Window
+from upwell.model.messages import Burst, Story, Window
+from upwell.output.display import printable
 
 _LONGEST_QUOTE = 110
 

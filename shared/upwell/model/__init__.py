@@ -1,0 +1,1 @@
+"""The data that stages exchange: posts, spans, windows, days and messages."""
