@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 
-from upwell.model.messages import Window
+from upwell.model.messages import StoryMessage, Window
 from upwell.relations.messages import Relation
 
 
@@ -15,7 +15,7 @@ def schema_files() -> dict[str, str]:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
     return {
         f"{topic}.schema.json": json.dumps(dialect | msgspec.json.schema(message), indent=2) + "\n"
-        for topic, message in {"bursts": Window, "relations": Relation}.items()
+        for topic, message in {"bursts": Window, "stories": StoryMessage, "relations": Relation}.items()
     }
 
 

@@ -36,7 +36,7 @@ def test_each_stage_goes_on_from_its_stored_state_and_input(folder):
     window = orjson.loads((folder / "bursts.json").read_bytes())
 
     assert Sequencer(60, stored["listener-state"].sequence).open_from == 22 * 60
-    assert Filter(Filtering()).clean(stored["posts"]).posts.schema == stored["clean"].posts.schema
+    assert dict(Filter(Filtering()).clean(stored["posts"]).posts.schema) == dict(stored["clean"].posts.schema)
     candidates = Shard(RANKING, stored["changelog"].counts).rank([stored["bags"]])
     assert candidates.rows.schema == stored["candidates"].rows.schema and len(candidates.rows)
 

@@ -26,7 +26,8 @@ from upwell.text.tokenised_span import tokenise_span
 
 
 def sent(message):
-    return wire.decode(type(message), wire.encode(message))
+    kind = wire.tagged(type(message).__name__)(type(message))
+    return wire.decode(kind, wire.encode(message))
 
 
 def scattered(posts, ranking, rng):

@@ -4,12 +4,10 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-import polars as pl
-
 from upwell.live.memory import Seen
 from upwell.model import wire
 from upwell.model.posts import Batch
-from upwell.model.spans import Piece
+from upwell.model.spans import Piece, joined
 from upwell.stages.sequence import Sequencer, SequenceState, split_by_text
 from upwell_services.kafka import snapshots
 from upwell_services.kafka.dead import DeadLetters, letter
@@ -105,4 +103,4 @@ def _joined(pieces: Sequence[Piece]) -> list[Piece]:
     spans: dict[int, list[Piece]] = {}
     for piece in pieces:
         spans.setdefault(piece.span, []).append(piece)
-    return [Piece(span, pl.concat(each.posts for each in same), same[-1].closes) for span, same in spans.items()]
+    return list(map(joined, spans.values()))

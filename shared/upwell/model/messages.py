@@ -26,18 +26,46 @@ class Example(TypedDict):
     author: str | None
     url: str | None
     text: str
+    lang: NotRequired[Annotated[str, Meta(description="A two-letter code, where known")]]
+
+
+class StoryMessage(TypedDict):
+    """One message of the stories topic, and one line of `stories --format jsonl`."""
+
+    schema: Literal[1]
+    id: Annotated[str, Meta(description="The story's id, a slash, and the message's number in the story, from 1")]
+    story: Annotated[str, Meta(description="The same in every message of the story")]
+    state: Literal["new", "update", "ended", "withdrawn"]
+    at: Annotated[str, Meta(description="The second of stream time at which this was decided; ISO 8601, UTC")]
+    began: Annotated[str, Meta(description="The time of the story's first post; ISO 8601, UTC")]
+    headline: Annotated[str, Meta(description="A sentence from a central post. Empty if none may be shown")]
+    title: str
+    keywords: Annotated[list[str], Meta(description="In an update, those that are new come first")]
+    score: Annotated[float, Meta(description="The evidence for this message; 0 once ended or withdrawn")]
+    authors: Annotated[int, Meta(description="The story's voices so far")]
+    examples: Annotated[list[Example], Meta(description="Earliest first. In an update, posts about what is new")]
+    lang: NotRequired[Annotated[str, Meta(description="The commonest language of its posts, where known")]]
+    synthetic: NotRequired[Annotated[bool, Meta(description="True on the generated demo stream")]]
+    approved: NotRequired[Annotated[bool, Meta(description="True once a moderator has approved the story")]]
+    revision: NotRequired[
+        Annotated[
+            int, Meta(description="From 1. This replaces the message with the same id and a lower or no revision")
+        ]
+    ]
 
 
 class Story(TypedDict):
-    """Bursting keywords that are used in the same posts."""
+    """A story as of a window's end."""
 
     id: Annotated[str, Meta(description="The same in every window of the story")]
     state: Literal["new", "ongoing", "ended"]
+    headline: NotRequired[Annotated[str, Meta(description="A sentence from a central post")]]
     title: str
     keywords: list[str]
-    score: Annotated[float, Meta(description="The best score among its keywords; 0 once ended")]
+    score: Annotated[float, Meta(description="The evidence for its latest message; 0 once ended")]
     authors: Annotated[int, Meta(description="Independent voices in this window; 0 once ended")]
     examples: Annotated[list[Example], Meta(description="Up to three, earliest first")]
+    approved: NotRequired[Annotated[bool, Meta(description="True once a moderator has approved the story")]]
 
 
 class LanguageRanking(TypedDict):

@@ -17,6 +17,14 @@ SCHEMA = pl.Schema(
     }
 )
 
+# A hidden post counts but is never shown, and a bot's post is no voice. Null means false. A row with an `action` is no
+# post but an event in the stream, with an empty text.
+MARKS = pl.Schema({"hidden": pl.Boolean(), "bot": pl.Boolean(), "action": pl.String()})
+
+# The actions. An author is named by the row's `author`, and a post or a story by its `id`.
+WITHDRAW_POST, WITHDRAW_AUTHOR = "withdraw post", "withdraw author"
+WITHDRAW_STORY, APPROVE_STORY = "withdraw story", "approve story"
+
 
 @dataclass(frozen=True)
 class Rejected:

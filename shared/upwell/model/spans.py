@@ -4,7 +4,8 @@ The listener closes windows in numbered spans: one window at a time on a live or
 together on a backlog. No result depends on where spans or pieces are cut.
 """
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
@@ -12,6 +13,11 @@ import polars as pl
 from upwell.compiled import Array
 from upwell.model import wire
 from upwell.model.rules import Rules
+
+# A row of a piece's `events`: a post's `action`, whom or what it names, and when it takes effect.
+EVENTS = pl.Schema({"action": pl.String(), "id": pl.String(), "author": pl.String(), "second": pl.Int64()})
+# Pieces that the first release stored lack these columns.
+_LATER_COLUMNS = {"second": pl.Int64(), "hidden": pl.Boolean(), "bot": pl.Boolean()}
 
 
 @dataclass(frozen=True)
@@ -32,14 +38,42 @@ class Span:
 @wire.tagged("Piece")
 @dataclass(frozen=True)
 class Piece:
-    """Some posts of a span, with their `window` and their `place` in the stream. A span's last piece closes it."""
+    """Some posts of a span, with their `window`, `second` and `place` in the stream. A span's last piece closes it.
+
+    A post's second is the first whole Unix second at or after its time, and never goes back. No later piece has a post
+    or an event of the second `decided`, or of one before it. The `rules` are those of the piece's span.
+    """
 
     span: int
     posts: pl.DataFrame
     closes: Span | None = None
+    decided: int | None = None
+    rules: Rules = field(default_factory=Rules)
+    events: pl.DataFrame = field(default_factory=EVENTS.to_frame)
+
+    def __post_init__(self) -> None:
+        present = self.posts.columns
+        if missing := [pl.lit(None, kind).alias(name) for name, kind in _LATER_COLUMNS.items() if name not in present]:
+            object.__setattr__(self, "posts", self.posts.with_columns(missing))
 
 
 def split(piece: Piece, hashes: Array, lanes: int) -> list[Piece]:
-    """One piece a lane, even an empty one, since each lane must hear that the span closes."""
+    """One piece a lane, even an empty one, since each lane must hear that the span closes. The first has the events."""
     lane_of_post = hashes % np.uint64(lanes)
-    return [replace(piece, posts=piece.posts[np.flatnonzero(lane_of_post == lane)]) for lane in range(lanes)]
+    return [
+        replace(
+            piece, posts=piece.posts[np.flatnonzero(lane_of_post == lane)], events=piece.events[: 0 if lane else None]
+        )
+        for lane in range(lanes)
+    ]
+
+
+def joined(pieces: Sequence[Piece]) -> Piece:
+    """One piece in place of a span's consecutive ones, or of the parts that `split` made, in stream order."""
+    posts = pl.concat([piece.posts for piece in pieces], how="diagonal", rechunk=True)
+    if not posts["place"].is_sorted():
+        posts = posts.sort("place")
+    events = pl.concat([piece.events for piece in pieces]).sort("second", maintain_order=True)
+    closes = next((piece.closes for piece in pieces if piece.closes), None)
+    decided = max((piece.decided for piece in pieces if piece.decided is not None), default=None)
+    return Piece(pieces[0].span, posts, closes, decided, closes.rules if closes else pieces[-1].rules, events)

@@ -30,8 +30,18 @@ class WordLists:
     stopwords: Path | None = setting(None, "More stopwords, as `calibrate` writes them.", Path, metavar="FILE")
 
 
+@dataclass(frozen=True, kw_only=True)
+class StorySettings:
+    sensitivity: float = setting(
+        1.0,
+        "2 tells stories on half the evidence, and 0.5 waits for twice as much.",
+        number(float, 0.1, 4),
+        metavar="X",
+    )
+
+
 @dataclass(frozen=True)
-class Ranking:
+class Ranking(StorySettings):
     window: int = setting(
         300, "Window size, such as 30s, 5m, 1h or 1d.", parse_window, metavar="SIZE", shown_default="5m"
     )

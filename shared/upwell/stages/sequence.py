@@ -8,10 +8,12 @@ import polars as pl
 
 from upwell.model.posts import SCHEMA
 from upwell.model.rules import Rules
-from upwell.model.spans import Piece, Span, split
+from upwell.model.spans import EVENTS, Piece, Span, split
 from upwell.text.copies import bare_texts
 
-NO_POSTS = pl.DataFrame(schema={**SCHEMA, "window": pl.Int64, "place": pl.Int64})
+NO_POSTS = pl.DataFrame(schema={**SCHEMA, "window": pl.Int64, "place": pl.Int64, "second": pl.Int64})
+# How often a quiet live stream says that time has passed, so that stories end.
+IDLE_SECONDS = 30
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class SequenceState:
     posts: int = 0
     rules: Rules | None = None  # Fixed by the open window's first post; None while it has no posts.
     day_is_open: bool = False
+    decided: int | None = None  # The last Unix second that can get no more posts.
+    undecided: bool = False  # Whether the second after it has posts.
 
 
 class Sequencer:
@@ -43,8 +47,10 @@ class Sequencer:
         windows = np.maximum.accumulate(microseconds // (self._size * 1_000_000))
         first = int(windows[0]) if self.state.first is None else self.state.first
         windows = np.maximum(windows, first)
+        earliest = first * self._size if self.state.decided is None else max(first * self._size, self.state.decided + 1)
+        seconds = np.maximum(np.maximum.accumulate(-(-microseconds // 1_000_000)), earliest)
         places = np.arange(self.state.posts, self.state.posts + len(posts))
-        posts = posts.hstack([pl.Series("window", windows), pl.Series("place", places)])
+        posts = posts.hstack([pl.Series("window", windows), pl.Series("place", places), pl.Series("second", seconds)])
         self.state = replace(self.state, first=first, posts=self.state.posts + len(posts), day_is_open=True)
 
         pieces = []
@@ -58,33 +64,51 @@ class Sequencer:
             cut = int(np.searchsorted(windows, last))
             pieces.append(self._close(posts[:cut], last - 1, rules))
             posts = posts[cut:]
-        self.state = replace(self.state, rules=self.state.rules or rules)
-        return [*pieces, Piece(self.state.span, self._allowed(posts, rules))]
+        latest = int(seconds[-1])
+        self.state = replace(self.state, rules=self.state.rules or rules, decided=latest - 1, undecided=True)
+        return [*pieces, self._piece(posts, rules)]
 
     def close_before(self, seconds: float, rules: Rules) -> list[Piece]:
-        """Close the windows that had ended by a Unix time. Before any post, that time starts the stream."""
-        current = int(seconds // self._size)
-        if self.state.first is None:
-            self.state = replace(self.state, first=current)
-        elif current > self.state.first:
-            return [self._close(NO_POSTS, current - 1, rules)]
-        return []
+        """Close the seconds and windows that had ended by a Unix time. Before any post, that time starts the stream."""
+        current, before = int(seconds // self._size), self.state
+        if before.first is None:
+            self.state = replace(before, first=current)
+            return []
+        closes = current > before.first
+        if before.decided is not None and int(seconds) - before.decided >= (1 if before.undecided else IDLE_SECONDS):
+            self.state = replace(before, decided=int(seconds), undecided=False)
+        elif not closes:
+            return []
+        return [self._close(NO_POSTS, current - 1, rules) if closes else self._piece(NO_POSTS, rules)]
 
     def finish(self, rules: Rules) -> list[Piece]:
-        """Close the last window and the last day."""
-        if self.state.first is None or not self.state.day_is_open:
+        """Decide the last second, and close the last window and the last day."""
+        state = self.state
+        if state.first is None or not state.day_is_open:
             return []
-        last = self.state.first - (self.state.rules is None)
-        self.state = replace(self.state, day_is_open=False)
-        return [self._close(NO_POSTS, last, rules, ends_day=True)]
+        decided = None if state.decided is None else state.decided + state.undecided
+        self.state = replace(state, day_is_open=False, decided=decided, undecided=False)
+        return [self._close(NO_POSTS, state.first - (state.rules is None), rules, ends_day=True)]
 
     def _close(self, posts: pl.DataFrame, last: int, rules: Rules, ends_day: bool = False) -> Piece:
         state = self.state
         assert state.first is not None
+        if not ends_day:  # Time has passed the window's end. The end of the input says no such thing.
+            last_second = (last + 1) * self._size - 1
+            self.state = replace(state, decided=max(last_second, state.decided or last_second))
         span = Span(state.span, state.first, last, state.rules or rules, ends_day, self._synthetic)
-        piece = Piece(state.span, self._allowed(posts, rules), span)
-        self.state = replace(state, span=state.span + 1, first=last + 1, rules=None)
+        piece = self._piece(posts, rules, span)
+        self.state = replace(self.state, span=state.span + 1, first=last + 1, rules=None)
         return piece
+
+    def _piece(self, rows: pl.DataFrame, rules: Rules, closes: Span | None = None) -> Piece:
+        events = EVENTS.to_frame()
+        if "action" in rows.columns:
+            if (is_event := rows["action"].is_not_null()).any():
+                events, rows = rows.filter(is_event).select(EVENTS.names()), rows.filter(~is_event)
+            rows = rows.drop("action")
+        state = self.state
+        return Piece(state.span, self._allowed(rows, rules), closes, state.decided, state.rules or rules, events)
 
     def _allowed(self, posts: pl.DataFrame, rules: Rules) -> pl.DataFrame:
         blocked = (self.state.rules or rules).blocked_authors

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, frozen, values
-from upwell.model.spans import Piece, Span
+from upwell.model.spans import Piece, Span, joined
 from upwell.text.marking import mark
 from upwell.text.tokens import Tokens, tokenise
 
@@ -24,10 +24,9 @@ class TokenisedSpan:
 
 
 def tokenise_span(pieces: Sequence[Piece]) -> TokenisedSpan:
-    span = next(piece.closes for piece in pieces if piece.closes)
-    posts = pl.concat([piece.posts for piece in pieces], rechunk=True)
-    if not posts["place"].is_sorted():
-        posts = posts.sort("place")
+    whole = joined(pieces)
+    span, posts = whole.closes, whole.posts
+    assert span is not None
     tokens = tokenise(posts["prepared"].zip_with(posts["prepared"].is_not_null(), posts["text"]))
     mark(tokens, values(posts["language"]), span.rules)
     window_of_post = posts["window"].to_numpy()
