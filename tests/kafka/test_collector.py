@@ -70,6 +70,22 @@ def test_spans_survive_replays_stale_senders_and_a_restart_after_each(seed):
         offset = collector.resume
 
 
+@pytest.mark.parametrize("seed", range(10))
+def test_objects_taken_as_they_arrive_are_handed_out_once(seed):
+    chance = random.Random(seed)
+    pairs = [pair for sender in [*range(SENDERS), 1] for pair in attempt(chance, sender, 0)]
+    chance.shuffle(pairs)
+    collector, early = Collector(Note, SENDERS), []
+    for record in as_log(pairs):
+        collector.add(record)
+        while len(early) < 2 and collector.has_all(len(early)):
+            early.append([note.name for note in collector.take_all(len(early))])
+    assert early == [["0/0/0", "0/1/0", "0/2/0"], ["0/1/1", "0/2/1"]]
+    assert not collector.has_all(3)
+    rest, markers = collector.take()
+    assert (rest, [marker.index for marker in markers]) == ([Note("0/2/2", rest[0].padding)], [0, 1, 2])
+
+
 def test_a_span_with_a_piece_missing_is_not_complete():
     collector = Collector(Note, 1)
     for record in as_log(parts("b", span=0, index=1, last=True)):

@@ -69,23 +69,36 @@ class Collector(Generic[T]):
         )
 
     def take(self) -> tuple[list[T], list[Envelope]]:
-        """A complete span's objects and closing markers, in the order of their senders."""
+        """A complete span's objects, less those already taken, and its closing markers, in the order of senders."""
         span = self._open[self.span]
         markers = [span.markers[sender] for sender in range(self.senders)]
         objects = [span.objects[last.sender, index] for last in markers for index in range(last.index + 1)]
         self.skip_to(self.span + 1)
         return [one for one in objects if one is not None], markers
 
-    def has(self, index: int) -> bool:
-        return self.span in self._open and (0, index) in self._open[self.span].objects
+    def has_all(self, index: int) -> bool:
+        """Whether the next span's object of this index is here from every sender that sends so many, and one does."""
+        span = self._open.get(self.span)
+        if span is None:
+            return False
+        ended = {sender for sender, last in span.markers.items() if last.index < index}
+        expected = [sender for sender in range(self.senders) if sender not in ended]
+        return bool(expected) and all((sender, index) in span.objects for sender in expected)
+
+    def take_all(self, index: int) -> list[T]:
+        """The objects that `has_all` found, in the order of their senders, before the span is complete."""
+        span, taken = self._open[self.span], []
+        for key in ((sender, index) for sender in range(self.senders)):
+            if (one := span.objects.get(key)) is not None:
+                taken.append(one)
+                span.objects[key] = None
+                span.size -= span.sizes[key]
+        return taken
+
+    has = has_all
 
     def take_one(self, index: int) -> T:
-        """One object that it `has`, from a lone sender, before the span is complete."""
-        span = self._open[self.span]
-        one, span.objects[0, index] = span.objects[0, index], None
-        span.size -= span.sizes[0, index]
-        assert one is not None
-        return one
+        return self.take_all(index)[0]
 
     def skip_to(self, span: int) -> None:
         self.span = max(self.span, span)

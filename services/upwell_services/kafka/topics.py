@@ -17,6 +17,13 @@ DAY_MS = 86_400_000
 UNTIL_FINISHED = {"retention.ms": -1, "segment.bytes": 64 << 20, "segment.ms": DAY_MS // 24}
 RETENTION: dict[str, dict[str, Any]] = {
     "bursts": {"retention.ms": 90 * DAY_MS, "max.message.bytes": LARGEST_WINDOW_BYTES},
+    "stories": {
+        "cleanup.policy": "compact,delete",
+        "retention.ms": 90 * DAY_MS,
+        # A segment is closed after this long, and compacted once its first record is this old.
+        "max.compaction.lag.ms": DAY_MS // 4,
+        "max.message.bytes": 8 << 20,
+    },
     "relations": {"retention.ms": 90 * DAY_MS},
     "dead": {"retention.ms": 30 * DAY_MS, "retention.bytes": 1 << 30, "segment.bytes": 64 << 20},
     "inbox-cursors": {"cleanup.policy": "compact", "segment.bytes": 4 << 20},
