@@ -1,1 +1,1 @@
-"""The two scores. Each keeps what it knows of the past as arrays sorted by key."""
+"""How a window's keywords are counted, scored and listed. `score` is the interface, and `lists` the last step."""

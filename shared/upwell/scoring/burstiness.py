@@ -11,8 +11,8 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, kernel, values
+from upwell.scoring.baseline import decay_over, surprise
 from upwell.scoring.scored import totals_of
-from upwell.scoring.surprise import decay_over, surprise
 from upwell.text.keywords import is_phrase, language_of
 
 # Words are sampled from this expected count up.

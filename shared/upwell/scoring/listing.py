@@ -5,7 +5,8 @@ from collections import defaultdict
 import numpy as np
 import polars as pl
 
-from upwell.scoring.phrases import Keyword, without_fragments
+from upwell.scoring.phrases import Keyword
+from upwell.scoring.scores import score_for
 from upwell.scoring.uses import Uses, commonest_spellings, find_uses
 from upwell.settings.detection import Ranking
 from upwell.text.tokenised_span import TokenisedSpan
@@ -22,16 +23,13 @@ def list_keywords(candidates: pl.DataFrame, tokenised: TokenisedSpan, ranking: R
     rows = rows.with_columns(spelling=commonest_spellings(tokenised, uses), number=uses.number_of_candidate)
     rows = rows.sort("window", "language", "score", "spelling", "entry", descending=[False, False, True, False, False])
 
-    words = (
-        _words(tokenised, uses, rows["number"].to_numpy()) if ranking.score == "surprise" else [frozenset()] * len(rows)
-    )
+    words = _words(tokenised, uses, rows["number"].to_numpy())
     fields = rows.select("spelling", "score", "count", "expected", "dispersion", "number").iter_rows()
     lists: Lists = defaultdict(lambda: defaultdict(list))
     for window, language, row, own_words in zip(rows["window"], rows["language"], fields, words, strict=True):
         lists[window][language].append(Keyword._make((*row, own_words)))
-    if ranking.score == "surprise":
-        lists = {w: {language: without_fragments(own) for language, own in by.items()} for w, by in lists.items()}
-    return lists, uses
+    listed = score_for(ranking).listed
+    return {w: {language: listed(own) for language, own in by.items()} for w, by in lists.items()}, uses
 
 
 def _words(tokenised: TokenisedSpan, uses: Uses, numbers: np.ndarray) -> list[frozenset[int]]:

@@ -7,9 +7,13 @@ table once it averages under one arrival a window since it entered.
 
 import numpy as np
 
-from upwell.compiled import Array, kernel
+from upwell.compiled import Array, kernel, values
+from upwell.model.language_codes import ANY_LANGUAGE
+from upwell.scoring.score import Arrivals, Score, Step
 from upwell.scoring.scored import SCORED, put, totals_of
-from upwell.text.keywords import PHRASE_BIT, language_of
+from upwell.text.keywords import LONGEST_PHRASE, PHRASE_BIT, language_of, post_keywords, scratch_for
+from upwell.text.tokenised_span import TokenisedSpan
+from upwell.text.tokens import Tokens
 
 # `credit` is the keyword's arrivals less the windows since it entered: rule 3 applies when it is negative.
 MEMORY = np.dtype([("entry", "u8"), ("count", "u4"), ("credit", "i4")])
@@ -17,8 +21,46 @@ _MOST_CREDIT = 2**31 - 1
 DECIMALS = 12
 
 
+class Paper(Score):
+    """The paper corrects nothing afterwards, so the shards' rows are final."""
+
+    has_stories = False
+    memory = MEMORY
+
+    @property
+    def candidates_needed(self) -> int:
+        return self.ranking.top
+
+    def count(self, tokenised: TokenisedSpan) -> Arrivals:
+        languages = values(tokenised.posts["language"])
+        return Arrivals(*_occurrences(tokenised.tokens, tokenised.firsts, languages, self.ranking.per_language))
+
+    def step(self, memory: Array, elapsed: int, entries: Array, counts: Array) -> Step:
+        return Step(*_step(memory, elapsed, entries, counts))
+
+
 @kernel
-def step(table: Array, elapsed: int, entries: Array, counts: Array) -> tuple[Array, Array]:
+def _occurrences(tokens: Tokens, post_firsts: Array, languages: Array, by_language: bool) -> tuple[Array, Array, Array]:
+    """An entry for each occurrence, where each window's entries begin, and what each post adds to the total."""
+    entries = np.empty(LONGEST_PHRASE * len(tokens.keys) * (1 + by_language), np.uint64)
+    firsts, weights = np.zeros(len(post_firsts), np.int64), np.zeros(len(languages), np.int64)
+    keys, extents = scratch_for(tokens)
+    size = 0
+    for window in range(len(post_firsts) - 1):
+        for post in range(post_firsts[window], post_firsts[window + 1]):
+            weights[post] = post_keywords(tokens, post, keys, extents)
+            for place in range(weights[post]):
+                entries[size] = keys[place] | np.uint64(ANY_LANGUAGE)
+                size += 1
+                if by_language:
+                    entries[size] = keys[place] | np.uint64(languages[post])
+                    size += 1
+        firsts[window + 1] = size
+    return entries[:size], firsts, weights
+
+
+@kernel
+def _step(table: Array, elapsed: int, entries: Array, counts: Array) -> tuple[Array, Array]:
     """Score a window that comes `elapsed` windows after the table's. Returns the new table and the rising rows."""
     sizes, _ = totals_of(entries, counts)
     sizes_before, _ = totals_of(table["entry"], table["count"])

@@ -1,15 +1,32 @@
 """What the two scores share: the rows that they return, and a window's totals."""
 
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from upwell.compiled import Array, inline
+from upwell.model import wire
 from upwell.model.language_codes import LANGUAGE_COUNT
+from upwell.model.spans import Span
 from upwell.text.keywords import PHRASE_BIT
 
 # The entry's language is the list that the row competes in.
 SCORED = np.dtype([("entry", "u8"), ("count", "i8"), ("expected", "f8"), ("dispersion", "f8"), ("score", "f8")])
+
+
+@wire.tagged("Candidates")
+@dataclass(frozen=True)
+class Candidates:
+    """The keywords that one shard proposes for a span's lists.
+
+    A row is a `window` and the fields of `SCORED`. `samples` has what `burstiness.sample` gave for each window.
+    """
+
+    span: Span
+    rows: pl.DataFrame
+    samples: pl.DataFrame
 
 
 @inline

@@ -1,140 +1,36 @@
-"""Surprise: how unlikely a keyword's number of voices is, given a decaying baseline of its own.
+"""Surprise: how unlikely a keyword's number of voices is, given a decaying baseline of its own."""
 
-The baseline holds each keyword's past voices in each language, beside that language's total. So the expected count
-follows both the volume of the window and its mix of languages.
-"""
+import polars as pl
 
-import math
-
-import numpy as np
-
-from upwell.compiled import Array, inline, kernel
-from upwell.model.language_codes import ANY_LANGUAGE, UNKNOWN
-from upwell.scoring.scored import SCORED, put, totals_of
-from upwell.text.keywords import PHRASE_BIT, is_phrase, keyword_of, language_of
-
-MEMORY = np.dtype([("entry", "u8"), ("voices", "f4")])
-
-HALF_LIFE = 20  # Windows.
-# The variance of a keyword's rate, as a share of its square, on even the calmest stream.
-DRIFT = 0.002
-LEAST_VOICES = 4
-
-# Past voices credited to every keyword, so that a new one has an expected count.
-UNSEEN_VOICES = 0.3
-# The share that a word is assumed to have in a language with no past: about what its commonest words have.
-UNSEEN_SHARE = 0.015
-# A language with fewer past words may be a detector's mistake, so its short past does not excuse a burst.
-ESTABLISHED_WORDS = 400
-# Most phrases are used once and never again, so a phrase enters the baseline late and leaves it early. What it may
-# have been used meanwhile is added to its expected count.
-PHRASE_ENTERS_AT, PHRASE_LEAVES_AT, WORD_LEAVES_AT = 3, 1.0, 0.25
-UNRECORDED_PHRASE_VOICES = 1.25
+from upwell.compiled import Array
+from upwell.scoring import baseline, burstiness
+from upwell.scoring.burstiness import Noise
+from upwell.scoring.phrases import Keyword, without_fragments
+from upwell.scoring.score import Arrivals, Score, Step
+from upwell.scoring.voices import count_voices
+from upwell.text.tokenised_span import TokenisedSpan
 
 
-@kernel
-def surprise(count: float, expected: float, dispersion: float) -> float:
-    """The log-likelihood ratio of a negative binomial whose mean is `count` against one whose mean is `expected`.
+class Surprise(Score):
+    has_stories = True
+    memory = baseline.MEMORY
 
-    >>> round(surprise(40, 10, 0.02), 2)
-    18.96
-    """
-    if count <= expected:
-        return 0.0
-    shape = 1 / dispersion
-    return count * math.log(count / expected) - (count + shape) * math.log((count + shape) / (expected + shape))
+    @property
+    def candidates_needed(self) -> int:
+        """Far more than are listed, since most rows turn out to be fragments of another."""
+        return self.ranking.top and max(100 * self.ranking.top, 1000)
 
+    def count(self, tokenised: TokenisedSpan) -> Arrivals:
+        return count_voices(tokenised)
 
-@kernel
-def decay_over(windows: int) -> float:
-    return 0.5 ** (windows / HALF_LIFE)
+    def step(self, memory: Array, elapsed: int, entries: Array, counts: Array) -> Step:
+        counted = memory, max(elapsed, 1), entries, counts
+        memory, rows = baseline.step(*counted, float(self.ranking.threshold), self.ranking.per_language)
+        return Step(memory, rows, burstiness.sample(*counted))
 
+    def settle(self, rows: pl.DataFrame, samples: pl.DataFrame, noise: Noise) -> tuple[pl.DataFrame, Noise]:
+        rows, noise = burstiness.allow_for_noise(rows, samples, noise)
+        return rows.filter(pl.col("score") >= self.ranking.threshold), noise
 
-@kernel
-def step(
-    baseline: Array, elapsed: int, entries: Array, counts: Array, threshold: float, per_language: bool
-) -> tuple[Array, Array]:
-    """Score a window that comes `elapsed` windows after the baseline's. Returns the new baseline and the bursts.
-
-    The scores take the stream to be calm. `burstiness` lowers them by what only all the shards together can know.
-    """
-    decay = decay_over(elapsed)
-    bursts = _bursts(baseline, decay, entries, counts, threshold, per_language)
-    return _updated(baseline, decay, entries, counts), bursts
-
-
-@inline
-def _judge(row: Array, entry: np.uint64, count: int, expected: float, doubt: float) -> float:
-    expected = max(round(expected + UNRECORDED_PHRASE_VOICES * is_phrase(entry), 4), 1e-4)
-    dispersion = round(DRIFT + doubt / expected, 4)
-    score = round(surprise(count, expected, dispersion), 3)
-    put(row, entry, count, expected, dispersion, score)
-    return score
-
-
-@kernel
-def _bursts(
-    baseline: Array, decay: float, entries: Array, counts: Array, threshold: float, per_language: bool
-) -> Array:
-    now, row = totals_of(entries, counts)
-    past, old = totals_of(baseline["entry"], baseline["voices"])
-    past *= decay
-    found = np.empty(2 * len(entries) + 1 if past[ANY_LANGUAGE] > 0 else 0, SCORED)
-    size = 0
-    while row < len(entries) and len(found):
-        keyword, first, count = keyword_of(entries[row]), row, 0
-        while row < len(entries) and keyword_of(entries[row]) == keyword:
-            count, row = count + counts[row], row + 1
-        if count < LEAST_VOICES:
-            continue
-        while old < len(baseline) and baseline[old].entry < keyword:
-            old += 1
-        first_old, expected, doubt = old, 0.0, 0.0
-        while old < len(baseline) and keyword_of(baseline[old].entry) == keyword:
-            language = language_of(baseline[old].entry)
-            expected += _recorded(baseline[old].voices * decay, now[language], past[language])
-            old += 1
-        for own in range(first, row):
-            language = language_of(entries[own])
-            unseen, own_doubt = _unrecorded(now, past, language)
-            expected, doubt = expected + unseen * counts[own] / count, doubt + own_doubt * counts[own] / count
-            if per_language and language != UNKNOWN and counts[own] >= LEAST_VOICES:
-                for earlier in range(first_old, old):
-                    if baseline[earlier].entry == entries[own]:
-                        unseen += _recorded(baseline[earlier].voices * decay, now[language], past[language])
-                size += _judge(found[size], entries[own], counts[own], unseen, own_doubt) >= threshold
-        size += _judge(found[size], keyword | np.uint64(ANY_LANGUAGE), count, expected, doubt) >= threshold
-    return found[:size].copy()
-
-
-@inline
-def _unrecorded(now: Array, past: Array, language: int) -> tuple[float, float]:
-    """The voices expected of a word with no past, and this window's size over the baseline's, which is the doubt."""
-    # Short posts have no known language, and any event brings a crowd of them.
-    known = ANY_LANGUAGE if language == UNKNOWN else language
-    judged_by = known if past[known] >= ESTABLISHED_WORDS else ANY_LANGUAGE
-    unseen = UNSEEN_VOICES * now[language] / (past[known] + UNSEEN_VOICES / UNSEEN_SHARE)
-    return unseen, now[judged_by] / past[judged_by]
-
-
-@kernel
-def _recorded(voices: float, total_now: float, total_past: float) -> float:
-    """The keyword's past share of a language, applied to this window."""
-    return total_now * voices / total_past if total_past > 0 else 0.0
-
-
-@kernel
-def _updated(baseline: Array, decay: float, entries: Array, counts: Array) -> Array:
-    new = np.empty(len(baseline) + len(entries) + 1, MEMORY)
-    old = now = size = 0
-    while old < len(baseline) or now < len(entries):
-        old_entry = baseline[old].entry if old < len(baseline) else ~np.uint64(0)
-        new_entry = entries[now] if now < len(entries) else ~np.uint64(0)
-        # Arithmetic in place of branches: which side comes next is a coin toss.
-        known, heard, entry = old_entry <= new_entry, new_entry <= old_entry, min(old_entry, new_entry)
-        voices = (baseline[old].voices if old < len(baseline) else 0) * known * decay
-        voices += (counts[now] if now < len(entries) else 0) * heard
-        least = (PHRASE_LEAVES_AT if known else PHRASE_ENTERS_AT) if entry & PHRASE_BIT else WORD_LEAVES_AT
-        new[size].entry, new[size].voices = entry, voices
-        old, now, size = old + int(known), now + int(heard), size + int(voices >= least)
-    return new[:size]
+    def listed(self, keywords: list[Keyword]) -> list[Keyword]:
+        return without_fragments(keywords)

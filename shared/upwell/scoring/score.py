@@ -1,0 +1,60 @@
+"""The interface of a score. To add one, write a subclass in a file of its own and name it in `scores`."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from upwell.compiled import Array
+from upwell.scoring.burstiness import Noise
+from upwell.scoring.phrases import Keyword
+from upwell.settings.detection import Ranking
+from upwell.text.tokenised_span import TokenisedSpan
+
+
+class Arrivals(NamedTuple):
+    """What a score counts in some posts."""
+
+    entries: Array  # A keyword's key plus a language, once for each time that it counts.
+    firsts: Array  # Where each window's entries begin, and where the last one's end.
+    weights: Array  # What each post adds to its language's total.
+
+
+class Step(NamedTuple):
+    """A shard's result for one window."""
+
+    memory: Array
+    rows: Array  # Of `SCORED`: the keywords that may be listed.
+    sample: tuple[int, ...] = ()  # For `settle`, which gets those of all shards.
+
+
+class Score(ABC):
+    """A way of ranking keywords. It holds no state. Its methods come in the order in which the stages call them."""
+
+    has_stories: ClassVar[bool]
+    memory: ClassVar[np.dtype]  # A row of what a shard remembers. The rows are sorted by their field `entry`.
+
+    def __init__(self, ranking: Ranking) -> None:
+        self.ranking = ranking
+
+    @property
+    @abstractmethod
+    def candidates_needed(self) -> int:
+        """The most rows that one list can use, or 0 for all."""
+
+    @abstractmethod
+    def count(self, tokenised: TokenisedSpan) -> Arrivals:
+        """In the packer: what counts in these posts."""
+
+    @abstractmethod
+    def step(self, memory: Array, elapsed: int, entries: Array, counts: Array) -> Step:
+        """In a shard: score the counts of a window that comes `elapsed` windows after the last one with posts."""
+
+    def settle(self, rows: pl.DataFrame, samples: pl.DataFrame, noise: Noise) -> tuple[pl.DataFrame, Noise]:
+        """In the merge: correct the rows by what only all shards together know."""
+        return rows, noise
+
+    def listed(self, keywords: list[Keyword]) -> list[Keyword]:
+        """In the merge: which of one list's keywords, best first, are shown."""
+        return keywords
