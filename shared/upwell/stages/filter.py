@@ -27,13 +27,15 @@ class Filter:
     def clean(self, piece: Piece) -> Piece:
         posts = piece.posts.rechunk()
         bare = bare_texts(posts["text"])
-        languages = languages_of(posts["lang"], bare, self._filtering)
-        wanted = languages != UNWANTED
+        languages = languages_of(posts["lang"], bare, piece.rules.adjustments.applied_to(self._filtering))
+        wanted, bots = languages != UNWANTED, posts["bot"].fill_null(False).to_numpy()
+        copies = self._copies(np.where(wanted & ~bots, bare.fingerprints, 0), values(posts["window"]))
         posts = posts.drop("lang").hstack(
             [
                 pl.Series("language", languages),
                 pl.Series("voice", _voices(*buffers(posts["author"]), values(posts["place"]))),
-                pl.Series("copy", self._copies(np.where(wanted, bare.fingerprints, 0), values(posts["window"]))),
+                pl.Series("copy", copies | bots),
+                pl.Series("fingerprint", bare.fingerprints),
             ]
         )
         if not wanted.all():
