@@ -15,7 +15,9 @@ from upwell.model import wire
 from upwell.model.rules import Rules
 
 # A row of a piece's `events`: a post's `action`, whom or what it names, and when it takes effect.
-EVENTS = pl.Schema({"action": pl.String(), "id": pl.String(), "author": pl.String(), "second": pl.Int64()})
+EVENTS = pl.Schema(
+    {"action": pl.String(), "id": pl.String(), "author": pl.String(), "window": pl.Int64(), "second": pl.Int64()}
+)
 # Pieces that the first release stored lack these columns.
 _LATER_COLUMNS = {"second": pl.Int64(), "hidden": pl.Boolean(), "bot": pl.Boolean()}
 

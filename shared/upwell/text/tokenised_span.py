@@ -1,4 +1,4 @@
-"""A span's clean posts, in stream order and tokenised."""
+"""Clean posts, in stream order and tokenised: those of a piece, or of a whole span."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,22 +13,31 @@ from upwell.text.tokens import Tokens, tokenise
 
 
 @dataclass(frozen=True)
-class TokenisedSpan:
+class TokenisedPosts:
     """`windows` are those that have posts; window `windows[w]` has the posts `firsts[w]` up to `firsts[w + 1]`."""
 
-    span: Span
     posts: pl.DataFrame
     tokens: Tokens
     windows: Array
     firsts: Array
 
 
+@dataclass(frozen=True)
+class TokenisedSpan(TokenisedPosts):
+    span: Span
+
+
+def tokenise_piece(piece: Piece) -> TokenisedPosts:
+    """Takes a clean piece whose posts are in stream order, as `joined` gives them."""
+    posts = piece.posts
+    tokens = tokenise(posts["prepared"].zip_with(posts["prepared"].is_not_null(), posts["text"]))
+    mark(tokens, values(posts["language"]), piece.rules)
+    window_of_post = posts["window"].to_numpy()
+    firsts = np.flatnonzero(np.diff(window_of_post, prepend=window_of_post[:1] - 1))
+    return TokenisedPosts(posts, tokens, frozen(window_of_post[firsts]), frozen(np.append(firsts, len(posts))))
+
+
 def tokenise_span(pieces: Sequence[Piece]) -> TokenisedSpan:
     whole = joined(pieces)
-    span, posts = whole.closes, whole.posts
-    assert span is not None
-    tokens = tokenise(posts["prepared"].zip_with(posts["prepared"].is_not_null(), posts["text"]))
-    mark(tokens, values(posts["language"]), span.rules)
-    window_of_post = posts["window"].to_numpy()
-    firsts = np.flatnonzero(np.diff(window_of_post, prepend=span.first - 1))
-    return TokenisedSpan(span, posts, tokens, frozen(window_of_post[firsts]), frozen(np.append(firsts, len(posts))))
+    assert whole.closes is not None
+    return TokenisedSpan(**vars(tokenise_piece(whole)), span=whole.closes)
