@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 # Only `created_at` and `text` are never null. An empty field is null.
-SCHEMA = pl.Schema(
+CONTENT = pl.Schema(
     {
         "id": pl.String(),
         "created_at": pl.Datetime("us", "UTC"),
@@ -21,9 +21,17 @@ SCHEMA = pl.Schema(
 # post but an event in the stream, with an empty text.
 MARKS = pl.Schema({"hidden": pl.Boolean(), "bot": pl.Boolean(), "action": pl.String()})
 
+SCHEMA = CONTENT
+
 # The actions. An author is named by the row's `author`, and a post or a story by its `id`.
 WITHDRAW_POST, WITHDRAW_AUTHOR = "withdraw post", "withdraw author"
 WITHDRAW_STORY, APPROVE_STORY = "withdraw story", "approve story"
+ACTIONS = (WITHDRAW_POST, WITHDRAW_AUTHOR, WITHDRAW_STORY, APPROVE_STORY)
+
+
+def as_posts(frame: pl.DataFrame) -> pl.DataFrame:
+    """The frame's columns in `SCHEMA`, with nulls for those that it lacks."""
+    return frame.select(name if name in frame else pl.lit(None, kind).alias(name) for name, kind in SCHEMA.items())
 
 
 @dataclass(frozen=True)
