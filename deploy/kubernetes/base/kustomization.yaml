@@ -24,4 +24,5 @@ configMapGenerator:
       - UPWELL_METRICS_HOST=0.0.0.0
       - UPWELL_METRICS_PORT=9464
       - UPWELL_BOARD_HOST=0.0.0.0
+      - UPWELL_BOARD_NAMES=upwell-board
       - UPWELL_BOARD_PORT=8080

@@ -54,12 +54,12 @@ def join(link: Link, service: str, serving: Serving, filtering: Filtering, ranki
     sender = Sender(link)
     dead = DeadLetters(sender, service, serving.poison_limit)
     # Two services can claim at once, so each reads the topic again to learn who was first.
-    while not (mine := _flat(claim)).keys() <= (agreed := _agreed(link, dead)).keys() and not _disputed(mine, agreed):
+    while not (mine := _flat(claim)).keys() <= (found := agreed(link, dead)).keys() and not _disputed(mine, found):
         sender.write("settings", msgspec.json.encode(claim))
         sender.flush()
     sender.flush()
-    if name := _disputed(mine, agreed):
-        raise UpwellError(_refusal(link.kafka.topic_prefix, name, agreed[name], mine[name]))
+    if name := _disputed(mine, found):
+        raise UpwellError(_refusal(link.kafka.topic_prefix, name, found[name], mine[name]))
     topics.create(link, topics.all_topics(serving) if service in USES else topics.UNDIVIDED)
 
 
@@ -71,14 +71,16 @@ def _disputed(mine: dict[str, Any], agreed: dict[str, Any]) -> str | None:
     return next((name for name, value in mine.items() if agreed.get(name, value) != value), None)
 
 
-def _agreed(link: Link, dead: DeadLetters) -> dict[str, Any]:
+def agreed(link: Link, dead: DeadLetters | None = None) -> dict[str, Any]:
+    """The settings that the pipeline was started with, by name."""
     agreed: dict[str, Any] = {}
     for record in link.scan(("settings", 0)):
         try:
             claimed = _flat(msgspec.json.decode(record.value, type=Claim))
         except ValueError as error:
             # This topic is read at every start and never trimmed, so its bad records must not halt a service.
-            dead.report(record, error)
+            if dead:
+                dead.report(record, error)
         else:
             agreed |= {} if _disputed(claimed, agreed) else claimed
     return agreed

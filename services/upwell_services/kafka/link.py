@@ -136,8 +136,8 @@ class Link:
     def end(self, place: Place) -> int:
         return self.patiently(lambda: self.bounds(place))[1]
 
-    def scan(self, place: Place, start: int = OFFSET_BEGINNING) -> Iterator[Record]:
-        """Every committed record that a partition holds now."""
+    def scan(self, place: Place, start: int = OFFSET_BEGINNING, *, wait: bool = True) -> Iterator[Record]:
+        """Every committed record that a partition holds now. Without `wait`, an open transaction ends the scan."""
         # The end is asked for, since a new leader's fetches can report an older one.
         end = self.end(place)
         if not end:
@@ -156,7 +156,7 @@ class Link:
                     position = record.offset + 1
                     yield record
                 elif error.code() == KafkaError._PARTITION_EOF:
-                    position = message.offset() or 0
+                    position = (message.offset() or 0) if wait else end
                 else:
                     check(error)
         finally:

@@ -13,7 +13,7 @@ PLACE = "progress", 0
 
 @wire.tagged("Progress")
 @dataclass(frozen=True)
-class Progress:
+class Published:
     spans: int = 0  # Spans before this number are published.
     posts: list[int] = field(default_factory=list)  # By partition, the offset from which the others are read.
     clean: list[int] = field(default_factory=list)
@@ -23,14 +23,17 @@ class Progress:
         return getattr(self, topic)[partition] if self.spans else 0
 
 
+Progress = Published
+
+
 class Follower:
     """The latest progress. A stale merge can write an older one, which is passed over."""
 
     def __init__(self, link: Link, dead: DeadLetters | None = None) -> None:
-        found = newest(link.scan(PLACE), Progress, dead)
-        self.latest = found.state or Progress()
+        found = newest(link.scan(PLACE), Published, dead)
+        self.latest = found.state or Published()
         self.starts: dict[Place, int] = {PLACE: found.position}
 
     def receive(self, record: Record) -> None:
         if envelope_of(record).span > self.latest.spans:
-            self.latest = wire.decode(Progress, record.value)
+            self.latest = wire.decode(Published, record.value)

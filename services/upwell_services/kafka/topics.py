@@ -29,7 +29,7 @@ RETENTION: dict[str, dict[str, Any]] = {
     "inbox-cursors": {"cleanup.policy": "compact", "segment.bytes": 4 << 20},
 }
 STATES = ["listener-state", "listener-ids", "merge-state", "dtw-state", "progress"]
-UNDIVIDED = dict.fromkeys([*RETENTION, *STATES, "inbox", "candidates", "daily"], 1)
+UNDIVIDED = dict.fromkeys([*RETENTION, *STATES, "commands", "inbox", "candidates", "daily"], 1)
 
 
 def all_topics(serving: Serving) -> dict[str, int]:

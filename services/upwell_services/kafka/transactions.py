@@ -10,6 +10,10 @@ from upwell_services.kafka.sender import Sender
 from upwell_services.runtime.lifecycle import Stopped
 
 
+class Fenced(UpwellError):
+    """A later writer of the same name has started."""
+
+
 class Transactions:
     """Making one fences the earlier writer of this name, and settles its open transaction."""
 
@@ -48,7 +52,7 @@ class Transactions:
             except KafkaException as exception:
                 error = exception.args[0]
             if error.code() == KafkaError._FENCED or "fenced" in error.str():
-                raise UpwellError(
+                raise Fenced(
                     f"another listener has taken over as {self.name}, or Kafka was away for too long; "
                     "to add a source to a running listener, use --to-inbox"
                 )
