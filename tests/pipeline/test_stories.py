@@ -59,7 +59,7 @@ def test_examples_are_the_earliest_posts():
     earliest = stream.frame().filter(pl.col("text").str.contains("volcano")).head(3)
     assert (
         story["examples"]
-        == earliest.drop("lang").with_columns(pl.col("created_at").dt.strftime("%FT%T%.3fZ")).to_dicts()
+        == earliest.select("id", "created_at", "author", "url", "text").with_columns(pl.col("created_at").dt.strftime("%FT%T%.3fZ")).to_dicts()
     )
 
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta
 
 import polars as pl
 
-from upwell.model.posts import SCHEMA, Batch
+from upwell.model.posts import CONTENT, Batch, as_posts
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.stages import pipeline
 
@@ -48,7 +48,7 @@ class Stream:
             self.post(minute, f"{text} {self.words(2, lang)}", author, lang)
 
     def frame(self):
-        return pl.DataFrame(self.rows, SCHEMA, orient="row").sort("created_at", "id")
+        return as_posts(pl.DataFrame(self.rows, CONTENT, orient="row")).sort("created_at", "id")
 
     def detect(self, word_lists=None, **ranking):
         return detect(self.frame(), word_lists, **ranking)

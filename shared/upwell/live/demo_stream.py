@@ -7,7 +7,7 @@ from functools import lru_cache
 
 import polars as pl
 
-from upwell.model.posts import SCHEMA, Batch
+from upwell.model.posts import CONTENT, Batch, as_posts
 
 START = datetime(2030, 5, 4, 9, tzinfo=UTC)
 POSTS_A_MINUTE = 300
@@ -120,4 +120,4 @@ def _minute(seed: int, minute: int) -> pl.DataFrame:
     ids = [f"demo-{minute}-{place:03}" for place in range(len(rows))]
     times = [60_000_000 * minute + 1000 * (60_000 * place // len(rows)) for place in range(len(rows))]
     texts, authors, tags = zip(*rows, strict=True)
-    return pl.DataFrame([ids, times, texts, authors, tags, [None] * len(rows)], SCHEMA, orient="col")
+    return as_posts(pl.DataFrame([ids, times, texts, authors, tags, [None] * len(rows)], CONTENT, orient="col"))

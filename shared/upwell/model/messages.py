@@ -44,6 +44,7 @@ class StoryMessage(TypedDict):
     score: Annotated[float, Meta(description="The evidence for this message; 0 once ended or withdrawn")]
     authors: Annotated[int, Meta(description="The story's voices so far")]
     examples: Annotated[list[Example], Meta(description="Earliest first. In an update, posts about what is new")]
+    headline_author: NotRequired[Annotated[str, Meta(description="Who wrote the post that the headline is from")]]
     lang: NotRequired[Annotated[str, Meta(description="The commonest language of its posts, where known")]]
     synthetic: NotRequired[Annotated[bool, Meta(description="True on the generated demo stream")]]
     approved: NotRequired[Annotated[bool, Meta(description="True once a moderator has approved the story")]]
@@ -60,6 +61,7 @@ class Story(TypedDict):
     id: Annotated[str, Meta(description="The same in every window of the story")]
     state: Literal["new", "ongoing", "ended"]
     headline: NotRequired[Annotated[str, Meta(description="A sentence from a central post")]]
+    headline_author: NotRequired[Annotated[str, Meta(description="Who wrote that post")]]
     title: str
     keywords: list[str]
     score: Annotated[float, Meta(description="The evidence for its latest message; 0 once ended")]

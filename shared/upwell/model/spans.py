@@ -20,6 +20,7 @@ EVENTS = pl.Schema(
 )
 # Pieces that the first release stored lack these columns.
 _LATER_COLUMNS = {"second": pl.Int64(), "hidden": pl.Boolean(), "bot": pl.Boolean()}
+_LATER_CLEAN_COLUMNS = _LATER_COLUMNS | {"fingerprint": pl.UInt64()}
 
 
 @dataclass(frozen=True)
@@ -52,10 +53,13 @@ class Piece:
     decided: int | None = None
     rules: Rules = field(default_factory=Rules)
     events: pl.DataFrame = field(default_factory=EVENTS.to_frame)
+    silent_until: int | None = None  # Up to this second the pipeline only learns, and publishes nothing.
+    synthetic: bool = False
 
     def __post_init__(self) -> None:
         present = self.posts.columns
-        if missing := [pl.lit(None, kind).alias(name) for name, kind in _LATER_COLUMNS.items() if name not in present]:
+        later = _LATER_CLEAN_COLUMNS if "voice" in present else _LATER_COLUMNS
+        if missing := [pl.lit(None, kind).alias(name) for name, kind in later.items() if name not in present]:
             object.__setattr__(self, "posts", self.posts.with_columns(missing))
 
 
@@ -78,4 +82,5 @@ def joined(pieces: Sequence[Piece]) -> Piece:
     events = pl.concat([piece.events for piece in pieces]).sort("second", maintain_order=True)
     closes = next((piece.closes for piece in pieces if piece.closes), None)
     decided = max((piece.decided for piece in pieces if piece.decided is not None), default=None)
-    return Piece(pieces[0].span, posts, closes, decided, closes.rules if closes else pieces[-1].rules, events)
+    rules = closes.rules if closes else pieces[-1].rules
+    return replace(pieces[-1], posts=posts, closes=closes, decided=decided, rules=rules, events=events)
