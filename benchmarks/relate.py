@@ -18,13 +18,13 @@ from tests.support.timelines import days_of, found_pairs, planted, recent_of, we
 from upwell.model.days import FLOOR, TERMS
 from upwell.model.posts import Batch
 from upwell.reading import read_in_order
+from upwell.relations.daily_counts import count_days
 from upwell.relations.nearest import nearest_pairs
 from upwell.relations.pairs import related_pairs
 from upwell.relations.warping import allowed_warp
 from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
 from upwell.settings.relating import Relating
-from upwell.stages.pipeline import count_days
 from upwell.text.words import word_keys
 
 DAYS = 30

@@ -13,7 +13,7 @@ from upwell.calibration.deviation import deviations
 from upwell.calibration.findings import calibrate
 from upwell.calibration.usage import SHORTEST_WINDOW, measure_usage
 from upwell.model.errors import UpwellError
-from upwell.model.posts import SCHEMA, Batch
+from upwell.model.posts import CONTENT, Batch, as_posts
 from upwell.settings.detection import Filtering, WordLists
 from upwell.stages.pipeline import tokenised_spans
 
@@ -36,7 +36,7 @@ def stream(chances, posts=20_000, seconds=4 * 3600, lang="en", rising=False):
 
 
 def batches(posts):
-    return map(Batch, pl.DataFrame(posts, SCHEMA).sort("created_at").iter_slices(7000))
+    return map(Batch, as_posts(pl.DataFrame(posts, CONTENT)).sort("created_at").iter_slices(7000))
 
 
 def calibrated(posts):

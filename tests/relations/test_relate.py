@@ -91,6 +91,12 @@ def test_a_bad_row_of_counts_is_an_error_with_its_line(row):
         relate("-", given=f"day,term,count\n2024-04-01,a,1\n{row}\n")
 
 
+@pytest.mark.parametrize("count", ["50.000", "50,000", "1.200"])
+def test_a_count_that_could_be_thousands_or_a_decimal_is_refused(count):
+    with pytest.raises(UpwellError, match=r"line 3.*digits only"):
+        relate("-", given=f'day,term,count\n2024-04-01,a,50.0\n2024-04-01,b,"{count}"\n')
+
+
 def test_counts_and_posts_do_not_mix(posts, tmp_path):
     with pytest.raises(UpwellError, match="only counts or only posts"):
         relate(posts, counts_file(tmp_path, {}))

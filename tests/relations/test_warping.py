@@ -9,7 +9,7 @@ from dtaidistance import dtw
 
 from upwell.relations.alignment import align
 from upwell.relations.nearest import nearest_pairs
-from upwell.relations.warping import LANES, allowed_warp
+from upwell.relations.warping import TILE_WIDTH, allowed_warp
 
 
 def noise(terms, days, seed=0):
@@ -28,7 +28,7 @@ def all_costs(series, warp):
 @pytest.mark.parametrize("band", [0, 1, 4, None])
 @pytest.mark.parametrize("toll", [0, 0.7])
 def test_distances_equal_those_of_dtaidistance(days, band, toll):
-    series = noise(LANES + 9, days)
+    series = noise(TILE_WIDTH + 9, days)
     # Its window counts the diagonal, its "euclidean" cost is |x - y|, and it squares the penalty.
     expected = dtw.distance_matrix_fast(
         series.astype(np.float64),
@@ -73,7 +73,7 @@ def test_missing_days_count_towards_the_band_and_the_drawn_alignment_is_the_chea
 @pytest.mark.parametrize("threads", [1, 2, 5])
 @pytest.mark.parametrize("most_cost", [np.inf, 2])
 def test_neighbours_are_the_nearest_with_ties_to_the_earlier_term_on_any_number_of_threads(threads, most_cost):
-    series = np.random.default_rng(1).integers(0, 4, (2 * LANES + 30, 6)).astype(np.float32)
+    series = np.random.default_rng(1).integers(0, 4, (2 * TILE_WIDTH + 30, 6)).astype(np.float32)
     costs = np.abs(series[:, None] - series).sum(2)
     np.fill_diagonal(costs, 1000)
     nearest = np.argsort(costs, kind="stable")[:, :3]

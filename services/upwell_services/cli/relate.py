@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from upwell.model.errors import UpwellError
 from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
 from upwell.settings.relating import Relating
@@ -44,19 +43,11 @@ def relate(
     FILE holds posts, or daily counts in the columns day, term and count. - is standard input.
     """
     from upwell.relations.files import read_days
-    from upwell.relations.pairs import FEWEST_DAYS, has_enough_days, neighbours_of, related_pairs
+    from upwell.relations.pairs import listed_pairs
 
-    recent = read_days(files, relating.days, until.date() if until else None, reading, filtering, word_lists, reported)
-    days = recent.days
-    if not days:
-        raise UpwellError(f"no data in the {relating.days} days to {until:%Y-%m-%d}" if until else "no data to relate")
-    if not has_enough_days(recent):
-        raise UpwellError(
-            f"only {len(days)} of the {relating.days} days to {days[-1].day} had data, and timelines need "
-            f"{min(FEWEST_DAYS, relating.days)}; give more days of data, or another --until or --days"
-        )
-
-    relations = related_pairs(recent, relating) if term is None else neighbours_of(term, recent, relating)
+    last_day = until.date() if until else None
+    recent = read_days(files, relating.days, last_day, reading, filtering, word_lists, reported)
+    relations, days = listed_pairs(recent, relating, last_day, term), recent.days
     advice = "" if relations else f" None reaches --min-similarity {relating.min_similarity:g}."
     if advice and relating.scale == "none":
         advice += " With --scale none, similarities are far below 0: add --min-similarity=-inf."

@@ -3,26 +3,24 @@
 import numpy as np
 
 from upwell.compiled import kernel
-from upwell.relations.warping import Warp
+from upwell.relations.warping import Warp, fill_table
 
 
 @kernel
 def align(x: np.ndarray, y: np.ndarray, warp: Warp) -> np.ndarray:
     """The matched days (i of `x`, j of `y`), in order. Of equally cheap steps the diagonal wins."""
     days, toll = len(x), warp.toll
-    # The cost of reaching (i, j) is at [i + 1, j + 1].
-    costs = np.full((days + 1, days + 1), np.inf, np.float32)
-    costs[0, 0] = 0
-    for i in range(days):
-        for j in range(warp.first[i], warp.last[i]):
-            way_in = min(costs[i, j], costs[i, j + 1] + toll[j], costs[i + 1, j] + toll[i])
-            costs[i + 1, j + 1] = abs(x[i] - y[j]) + way_in
+    table = np.full((days, days, 1), np.inf, np.float32)
+    fill_table(x, y.reshape(days, 1), warp, table)
+    costs, never = table[:, :, 0], np.float32(np.inf)
 
     path = np.zeros((2 * days, 2), np.int64)
     step, i, j = len(path) - 1, days - 1, days - 1
     while i > 0 or j > 0:
         path[step, 0], path[step, 1] = i, j
-        diagonal, above, left = costs[i, j], costs[i, j + 1] + toll[j], costs[i + 1, j] + toll[i]
+        diagonal = costs[i - 1, j - 1] if i and j else never
+        above = costs[i - 1, j] + toll[j] if i else never
+        left = costs[i, j - 1] + toll[i] if j else never
         if diagonal <= min(above, left):
             i, j = i - 1, j - 1
         elif above <= left:
@@ -35,7 +33,7 @@ def align(x: np.ndarray, y: np.ndarray, warp: Warp) -> np.ndarray:
 
 @kernel
 def lags(series: np.ndarray, a: np.ndarray, b: np.ndarray, warp: Warp) -> np.ndarray:
-    """For each pair, the calendar days by which `a` leads at most of the height of their matched peaks."""
+    """For each pair of rows `a`, `b` of `series`, the calendar days by which `a` leads. The tallest peaks decide."""
     found = np.zeros(len(a), np.int64)
     span = warp.dates[-1] - warp.dates[0]
     votes = np.empty(2 * span + 1)

@@ -1,5 +1,6 @@
 """Days from a table of `day,term,count` rows."""
 
+import re
 from collections.abc import Iterable, Iterator
 from datetime import date
 
@@ -15,16 +16,21 @@ from upwell.text.words import tokens_of
 
 COLUMNS = ["day", "term", "count"]
 LARGEST_COUNT = 10**12
+# 50.000 is fifty thousand in much of the world. 50.0, as pandas writes a count, can only be fifty.
+_GROUPED = r"^\s*\+?[1-9][0-9]{0,2}[.,][0-9]{3}\s*$"
 
 
 def checked_counts(rows: pl.DataFrame, source: str) -> pl.DataFrame:
     """Rows of text, with their `line`, as typed counts. A bad row would distort its day's total, so it is an error."""
     number = pl.col("count").str.strip_chars().cast(pl.Float64, strict=False)
     typed = rows.with_columns(pl.col("term").str.strip_chars().replace("", None), number=number)
-    whole = pl.col("number").is_between(0, LARGEST_COUNT) & (pl.col("number") % 1 == 0)
+    grouped = pl.col("count").str.contains(_GROUPED)
+    whole = pl.col("number").is_between(0, LARGEST_COUNT) & (pl.col("number") % 1 == 0) & ~grouped
     bad = typed.filter(pl.any_horizontal(pl.col("day", "term").is_null(), ~whole.fill_null(False)))
     for line, day, term, count in bad.select("line", *COLUMNS).iter_rows():
         fault = "no day" if not day else "no term" if not term else f"{count or ''!r:.40} is not a count of 0 or more"
+        if day and term and re.search(_GROUPED, count or ""):
+            fault = f"{count!r:.40} could be thousands or a decimal; write counts with digits only"
         raise UpwellError(f"{source}, line {line}: {fault}")
     return typed.select("day", "term", count=pl.col("number").cast(pl.Int64))
 

@@ -11,10 +11,10 @@ from upwell.model.errors import UpwellError
 from upwell.model.posts import Batch
 from upwell.reading import read_columns, read_in_order
 from upwell.relations.counts import COLUMNS, checked_counts, days_of_counts
+from upwell.relations.daily_counts import count_days
 from upwell.relations.recent import RecentDays
 from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
-from upwell.stages.pipeline import count_days
 from upwell.text.rule_files import RuleFiles
 
 
@@ -29,15 +29,22 @@ def read_days(
 ) -> RecentDays:
     """The `day_count` days that end with `until`, or with the last day. `watch` sees the posts as they are read."""
     tables = {path: rows for path in paths if (rows := read_columns(path, COLUMNS, reading, dates=["day"])) is not None}
-    days: Iterable[Day]
     if not tables:
-        days = count_days(_within(watch(read_in_order(paths, reading)), day_count, until), filtering, word_lists)
-    elif others := [path for path in paths if path not in tables]:
+        return days_of_posts(watch(read_in_order(paths, reading)), day_count, until, filtering, word_lists)
+    if others := [path for path in paths if path not in tables]:
         raise UpwellError(f"{next(iter(tables))} holds counts but {others[0]} does not; give only counts or only posts")
-    else:
-        counts = (checked_counts(rows, path) for path, table in tables.items() for rows in table)
-        days = days_of_counts(counts, day_count, until, RuleFiles(word_lists).current())
+    counts = (checked_counts(rows, path) for path, table in tables.items() for rows in table)
+    return _recent(days_of_counts(counts, day_count, until, RuleFiles(word_lists).current()), day_count, until)
 
+
+def days_of_posts(
+    batches: Iterable[Batch], day_count: int, until: date | None, filtering: Filtering, word_lists: WordLists
+) -> RecentDays:
+    """The same, from posts that are in time order."""
+    return _recent(count_days(_within(batches, day_count, until), filtering, word_lists), day_count, until)
+
+
+def _recent(days: Iterable[Day], day_count: int, until: date | None) -> RecentDays:
     recent = RecentDays(day_count)
     for day in days:
         if until is None or (until - date.fromisoformat(day.day)).days < day_count:
@@ -45,7 +52,7 @@ def read_days(
     return recent
 
 
-def _within(batches: Iterator[Batch], day_count: int, until: date | None) -> Iterator[Batch]:
+def _within(batches: Iterable[Batch], day_count: int, until: date | None) -> Iterator[Batch]:
     """Spares the work of counting days that are not wanted."""
     for batch in batches:
         if until:

@@ -7,7 +7,7 @@ import polars as pl
 
 from upwell.compiled import inline, kernel
 from upwell.relations.threads import on_threads
-from upwell.relations.warping import LANES, Warp, tiles_of, warp_tile, workspace
+from upwell.relations.warping import TILE_WIDTH, Warp, tiles_of, warp_tile, workspace
 
 
 def nearest_pairs(
@@ -57,16 +57,16 @@ def _search(
     """Each term's best among the pairs whose later term lies in this thread's tiles."""
     terms, days = series.shape
     costs, others = np.full((terms, neighbours), limit), np.full((terms, neighbours), terms)
-    worst = np.full((len(tiles), LANES), limit)
+    worst = np.full((len(tiles), TILE_WIDTH), limit)
     rows = workspace(days)
     for tile in range(share, len(tiles), shares):
-        start, end = tile * LANES, min(terms, (tile + 1) * LANES)
+        start, end = tile * TILE_WIDTH, min(terms, (tile + 1) * TILE_WIDTH)
         for a in range(end - 1):
             cost = warp_tile(series[a], tiles[tile], warp, rows)
             bar = costs[a, -1]
             promising = False
-            for lane in range(LANES):
-                promising |= (cost[lane] <= bar) | (cost[lane] <= worst[tile, lane])
+            for term in range(TILE_WIDTH):
+                promising |= (cost[term] <= bar) | (cost[term] <= worst[tile, term])
             if not promising:
                 continue
             for b in range(max(start, a + 1), end):
@@ -74,7 +74,7 @@ def _search(
                 if found > bar and found > worst[tile, b - start]:
                     continue
                 if not _one_phrase(words, starts[a], starts[a + 1], starts[b], starts[b + 1]):
-                    bar = worst[a // LANES, a % LANES] = _insert(costs, others, a, b, found)
+                    bar = worst[a // TILE_WIDTH, a % TILE_WIDTH] = _insert(costs, others, a, b, found)
                     worst[tile, b - start] = _insert(costs, others, b, a, found)
     return costs, others
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from upwell.model.errors import UpwellError
 from upwell.relations.alignment import lags
-from upwell.relations.evidence import chances
+from upwell.relations.chance import chances
 from upwell.relations.measure import scaled, warp_for
 from upwell.relations.messages import Relation
 from upwell.relations.nearest import nearest_pairs
@@ -24,6 +24,19 @@ log = logging.getLogger(__name__)
 
 def has_enough_days(recent: RecentDays) -> bool:
     return len(recent.days) >= min(FEWEST_DAYS, recent.day_count)
+
+
+def listed_pairs(recent: RecentDays, relating: Relating, until: date | None, term: str | None) -> list[Relation]:
+    """All pairs, or those of one term, for someone who asked: too few days are an error."""
+    days = recent.days
+    if not days:
+        raise UpwellError(f"no data in the {relating.days} days to {until}" if until else "no data to relate")
+    if not has_enough_days(recent):
+        raise UpwellError(
+            f"only {len(days)} of the {relating.days} days to {days[-1].day} had data, and timelines need "
+            f"{min(FEWEST_DAYS, relating.days)}; give more days of data, or another --until or --days"
+        )
+    return related_pairs(recent, relating) if term is None else neighbours_of(term, recent, relating)
 
 
 def related_pairs(recent: RecentDays, relating: Relating) -> list[Relation]:

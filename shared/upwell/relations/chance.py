@@ -8,9 +8,9 @@ import numpy as np
 
 from upwell.compiled import kernel
 from upwell.relations.threads import on_threads
-from upwell.relations.warping import LANES, Warp, warp_tile, workspace
+from upwell.relations.warping import TILE_WIDTH, Warp, warp_tile, workspace
 
-SHUFFLES = 4 * LANES
+SHUFFLES = 4 * TILE_WIDTH
 RUN = 3
 # Without a margin of similarity, noise on quiet days would rule out most shuffles that do line up the only peak.
 MARGIN = 0.1
@@ -31,7 +31,7 @@ def _orders(days: int) -> np.ndarray:
     for _ in range(SHUFFLES):
         runs = np.split(np.roll(np.arange(days), random.randint(days)), range(RUN, days, RUN))
         orders.append(np.concatenate([runs[run] for run in random.permutation(len(runs))]))
-    return np.ascontiguousarray(np.reshape(orders, (-1, LANES, days)).transpose(0, 2, 1))
+    return np.ascontiguousarray(np.reshape(orders, (-1, TILE_WIDTH, days)).transpose(0, 2, 1))
 
 
 @kernel
@@ -47,16 +47,16 @@ def _count(
     shares: int,
 ) -> None:
     days = series.shape[1]
-    rows, tile = workspace(days), np.empty((days, LANES), np.float32)
+    rows, tile = workspace(days), np.empty((days, TILE_WIDTH), np.float32)
     for order in orders:
         shuffled = -1
         for pair in range(len(a) * share // shares, len(a) * (share + 1) // shares):
             if a[pair] != shuffled:
                 shuffled = a[pair]
                 for day in range(days):
-                    for lane in range(LANES):
-                        tile[day, lane] = series[shuffled, order[day, lane]]
+                    for term in range(TILE_WIDTH):
+                        tile[day, term] = series[shuffled, order[day, term]]
             cost, bar, found = warp_tile(series[b[pair]], tile, warp, rows), bars[pair], 0
-            for lane in range(LANES):
-                found += cost[lane] <= bar
+            for term in range(TILE_WIDTH):
+                found += cost[term] <= bar
             hits[pair] += found
