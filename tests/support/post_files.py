@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from upwell.model.posts import MARKS
 from upwell.reading import read_files
 from upwell.settings.reading import Reading
 
@@ -17,7 +18,7 @@ class Result:
     dropped: Counter
 
     def column(self, name):
-        return [post[name] for post in self.posts]
+        return [post.get(name) for post in self.posts]
 
     @property
     def lines(self):
@@ -25,11 +26,12 @@ class Result:
 
 
 def gathered(batches):
-    """All batches as one result, with times as ISO strings in UTC."""
+    """All batches as one result, with times as ISO strings in UTC, and only the marks that are set."""
     batches = list(batches)
     posts = pl.concat(batch.posts for batch in batches)
+    rows = posts.with_columns(pl.col("created_at").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")).to_dicts()
     return Result(
-        posts.with_columns(pl.col("created_at").dt.to_string("%Y-%m-%dT%H:%M:%S%.fZ")).to_dicts(),
+        [{name: value for name, value in row.items() if value is not None or name not in MARKS} for row in rows],
         [record for batch in batches for record in batch.rejected],
         sum((batch.dropped for batch in batches), Counter()),
     )

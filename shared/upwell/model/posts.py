@@ -21,7 +21,7 @@ CONTENT = pl.Schema(
 # post but an event in the stream, with an empty text.
 MARKS = pl.Schema({"hidden": pl.Boolean(), "bot": pl.Boolean(), "action": pl.String()})
 
-SCHEMA = CONTENT
+SCHEMA = pl.Schema({**CONTENT, **MARKS})
 
 # The actions. An author is named by the row's `author`, and a post or a story by its `id`.
 WITHDRAW_POST, WITHDRAW_AUTHOR = "withdraw post", "withdraw author"

@@ -6,8 +6,17 @@ Python code runs in the caller's thread, and `jobs` gives the work of Polars and
 """
 
 from upwell.reading.files import read_files, read_json_records, read_keyed
+from upwell.reading.frames import read_table
 from upwell.reading.ordering import read_in_order
 from upwell.reading.tables import read_columns
 from upwell.reading.writing import as_json_lines
 
-__all__ = ["as_json_lines", "read_columns", "read_files", "read_in_order", "read_json_records", "read_keyed"]
+__all__ = [
+    "as_json_lines",
+    "read_columns",
+    "read_files",
+    "read_in_order",
+    "read_json_records",
+    "read_keyed",
+    "read_table",
+]

@@ -5,7 +5,7 @@ from collections import Counter
 import polars as pl
 
 from upwell.model.errors import UpwellError
-from upwell.model.posts import SCHEMA, Batch
+from upwell.model.posts import ACTIONS, SCHEMA, Batch
 from upwell.reading.layouts import first_of
 from upwell.reading.limits import FIELD_CHARACTERS, NOT_UTF8, TEXT_CHARACTERS
 from upwell.reading.rows import Rows
@@ -22,7 +22,7 @@ _TOO_LONG = pl.any_horizontal(
     _TEXT.str.len_bytes() > TEXT_CHARACTERS, pl.col(_OPTIONAL).str.len_bytes() > FIELD_CHARACTERS
 )
 _DOUBTFUL = (_TOO_LONG | pl.col("created_at").is_null() | _TEXT.is_null()).fill_null(False)
-_HAS_WORDS = _TEXT.str.contains(r"\S")
+_HAS_WORDS = _TEXT.str.contains(r"\S") | pl.col("action").is_not_null()
 _TRIMMED = {name: first_of(pl.col(name).str.strip_chars()) for name in _OPTIONAL}
 
 
@@ -65,7 +65,13 @@ def check(rows: Rows, created_at: pl.Series, times: Times) -> Batch:
     """The sound posts among `rows`, in `KEYED` and with their `line`."""
     if rows.frame.is_empty():
         return Batch(pl.DataFrame(schema={**KEYED, "line": pl.Int64}), rows.rejected, rows.dropped)
-    frame = rows.frame.with_columns(created_at=created_at)
+    frame = rows.frame.with_columns(
+        *(pl.when(pl.col(name).str.to_lowercase() == "true").then(True).alias(name) for name in ("hidden", "bot")),
+        action=pl.when(pl.col("action").is_in(ACTIONS)).then("action"),
+        created_at=created_at,
+    )
+    if frame["action"].count():
+        frame = frame.with_columns(text=pl.when(pl.col("action").is_null()).then("text").otherwise(pl.lit("")))
     doubtful, has_words = frame.select(doubtful=_DOUBTFUL, has_words=_HAS_WORDS)
     if doubtful.any() or not has_words.all():
         rows.dropped += Counter({_NO_TEXT: int((~doubtful & ~has_words).sum())})

@@ -9,7 +9,7 @@ from upwell.reading.layouts import Ambiguous, Fields, Layout, NoLayout, bind, fi
 from upwell.reading.platforms import PLATFORMS, Platform, undeleted, whole_id
 from upwell.settings.reading import Reading
 
-FIELDS = ("id", "time", "text", "author", "lang", "url", "key")
+FIELDS = ("id", "time", "text", "author", "lang", "url", "key", "hidden", "bot", "action")
 
 # A name in an earlier group wins. Two names from one group are ambiguous.
 TEXT_NAMES = (
@@ -48,6 +48,10 @@ def _choose(names: frozenset[str], reading: Reading) -> Layout:
     given = {field: name for field, name in flags.items() if name}
     plain_names = set(map(plain, names))
     platform = next((platform for platform in PLATFORMS if platform.wrote(plain_names)), None)
+    if platform is None and "action" in names and not _best(TEXT_NAMES, names):
+        return bind(
+            _complete({name: pl.col(name) for name in ("action", "id", "author")}, {"time": "created_at"}), names
+        )
     if platform is None:
         fields = _complete(_usual_fields(names, given), given)
         return bind({**fields, "time": _with_zone(fields["time"], names, reading)}, names)
@@ -84,6 +88,7 @@ def _usual_fields(names: frozenset[str], given: dict[str, str]) -> Fields:
     if locate("status_url", names):  # TAGS, whose ids seldom survive the spreadsheet.
         fields["id"] = first_of(pl.col("status_url").str.extract(r"/status(?:es)?/(\d+)"), fields["id"])
     fields["key"] = any_of("repeat_key")
+    fields |= {name: any_of(name) for name in ("hidden", "bot", "action")}
     if any(locate(name, names) for name in CHAT_NAMES.split()):
         fields["key"] = first_of(fields["key"], pl.format("{}/{}", any_of(CHAT_NAMES), fields["id"]))
     return fields

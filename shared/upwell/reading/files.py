@@ -19,7 +19,7 @@ from upwell.reading.sources import Source, check_exists
 from upwell.reading.times import Times
 from upwell.settings.reading import Reading
 
-IDENTITY = pl.coalesce("key", "id")
+IDENTITY = pl.when(pl.col("action").is_null()).then(pl.coalesce("key", "id"))  # An action is never a repeat.
 _HOPELESS = 50_000  # A file that starts with this many faults and no post is given up.
 
 
@@ -63,7 +63,7 @@ def _read_all(paths: Sequence[str], reading: Reading) -> Iterator[Batch]:
         raise UpwellError(f"no post has a value for --author-field {reading.author_field}")
 
 
-def _read(source: Source, reading: Reading) -> Iterator[Batch]:
+def checked_posts(stream: Iterator[Rows], reading: Reading) -> Iterator[Batch]:
     times = Times(reading.timezone, reading.date_order)
     dating = Dating(times, "time")
 
@@ -71,11 +71,14 @@ def _read(source: Source, reading: Reading) -> Iterator[Batch]:
         batches = (check(rows, created_at, times) for rows, created_at in dating.take(rows))
         return [replace(batch, posts=batch.posts.drop("line")) for batch in batches]
 
-    stream = read_rows(source, partial(post_layout, reading=reading), reading)
     # One thread, since a block's dates may settle how the next one's are read.
     for batches in work_ahead((partial(checked, rows) for rows in stream), threads=1):
         yield from batches
     dating.finish()
+
+
+def _read(source: Source, reading: Reading) -> Iterator[Batch]:
+    yield from checked_posts(read_rows(source, partial(post_layout, reading=reading), reading), reading)
     if source.cut_off:
         yield Batch(KEYED.to_frame(), [Rejected(source.name, None, "malformed", "the compressed data is cut off", "")])
 

@@ -65,7 +65,7 @@ class JsonLines:
         if frame.height != len(lines):
             return None
         scalars = {name: frame[path[0]] for name, path in layout.paths.items() if len(path) == 1}
-        columns = {name: column.cast(pl.String) for name, column in scalars.items() if column.dtype != pl.Boolean}
+        columns = {name: column.cast(pl.String) for name, column in scalars.items()}
         numbers = pl.Series(np.arange(len(lines)) + lines.first)
         return Rows(self._source, layout.apply(columns, numbers), original=lines.line)
 

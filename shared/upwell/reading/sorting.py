@@ -12,8 +12,8 @@ import polars as pl
 from upwell.model.errors import UpwellError
 from upwell.reading.checking import KEYED
 
-# Every column takes part, so that only identical posts tie.
-ORDER = ["created_at", "id", "text", "author", "lang", "url", "key"]
+# Every column takes part, so that only identical posts tie. An action follows the posts of its own time.
+ORDER = ["created_at", "action", "id", "text", "author", "lang", "url", "key", "hidden", "bot"]
 RUN_BYTES = 96 << 20
 _ROW_BYTES = 104  # What a row takes besides its strings.
 _PAGES_A_RUN = 64
@@ -102,21 +102,23 @@ def _on_disk() -> Iterator[None]:
         raise UpwellError(f"cannot sort in {gettempdir()}: {error.strerror}; set TMPDIR to a larger disk") from None
 
 
-def _is_ordered(posts: pl.DataFrame) -> bool:
+def is_ordered(posts: pl.DataFrame) -> bool:
     """Most files are sorted already, which costs far less to see than to do. Ties are left to the sort."""
-    time, post = pl.col("created_at"), pl.col("id")
-    follows = (time > time.shift()) | ((time == time.shift()) & (post > post.shift()))
+    time, post, action = pl.col("created_at"), pl.col("id"), pl.col("action")
+    follows = (time > time.shift()) | (
+        (time == time.shift()) & (post > post.shift()) & action.eq_missing(action.shift())
+    )
     return bool(posts.select(follows.slice(1).fill_null(False).all()).item())
 
 
 def _in_order(posts: pl.DataFrame) -> pl.DataFrame:
-    return posts if _is_ordered(posts) else posts.sort(ORDER)
+    return posts if is_ordered(posts) else posts.sort(ORDER)
 
 
 def _split(posts: pl.DataFrame, bound: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """`posts` in order, cut after those that are not later than the single post `bound`."""
     both = pl.concat([posts, bound])
-    if _is_ordered(both):
+    if is_ordered(both):
         return posts, KEYED.to_frame()
     both = both.with_row_index("row").sort([*ORDER, "row"])
     at = both["row"].arg_max() or 0
