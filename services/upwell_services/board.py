@@ -26,7 +26,7 @@ def _waiting(reader: OutputReader) -> Iterator[Any]:
 
 
 def run(kafka: Kafka, board_settings: BoardSettings, lifecycle: Lifecycle) -> None:
-    board = Board(board_settings.board_windows)
+    board = Board(board_settings)
     with (
         OutputReader(kafka, "bursts", last=board_settings.board_windows) as bursts,
         OutputReader(kafka, "relations", last=RELATIONS_READ) as relations,

@@ -1,179 +1,240 @@
-"""The page in a real browser, served live and as a report."""
-
-import os
-from contextlib import ExitStack
+"""What the page shows, in real browsers, served live and as a report."""
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from axe_playwright_python.base import AXE_SCRIPT
+from playwright.sync_api import expect
 
-from tests.support.outputs import relation, start, story, window
-from tests.support.programs import program
-from upwell.board.model import Board
+from tests.support.outputs import feed, post, relation, start, story, told, window
 from upwell.board.report import reporting
-from upwell.board.server import serving
-from upwell.settings.board import BoardSettings
+from upwell.model.windows import DAY, iso
 
 MARKUP = '</script><!--<script><img src=x onerror="document.title=1"><b>bold</b> &amp; $style'
-ARABIC = "RT @news_desk: زلزال قوي يضرب المدينة الآن"
-expect.set_options(timeout=30_000)
+ARABIC = "RT @news_desk: زلزال قوي الآن #EarthquakeAlert #BreakingNews"
+FLOOD = [
+    told("strike", authors=8),
+    window(0, story("strike", authors=8)),
+    told("strike", 2, "ended", at=start(1) - 1, authors=9),
+    window(1),
+    told(
+        "flood", at=start(2) + 20, examples=[post("Wet feet", start(2) + 10), post("The river is over", start(2) + 15)]
+    ),
+    window(2, story("flood", authors=10)),
+    told(
+        "flood",
+        2,
+        at=start(3) + 5,
+        authors=30,
+        headline="The bridge fell",
+        texts=["No bridge"],
+        began=iso(start(2) + 10),
+    ),
+    window(3, story("flood", "ongoing", 70)),
+    window(4, story("flood", "ongoing", 20)),
+    told("flood", 3, "ended", at=start(5) - 1, authors=95, began=iso(start(2) + 10)),
+    window(5, story("flood", "ended")),
+]
 
 
-@pytest.fixture(scope="module")
-def browser():
-    executable = os.environ.get("CHROMIUM") or program("chromium", "chromium-browser", "google-chrome")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=executable)
-
-
-@pytest.fixture
-def page(browser):
-    """Every test also shows that the page raised no error and broke no rule of its security policy."""
-    with browser.new_context() as context:
-        page, problems = context.new_page(), []
-        page.on("pageerror", lambda error: problems.append(error))
-        page.on("console", lambda line: "Content Security" in line.text and problems.append(line.text))
-        page.on(
-            "console",
-            lambda line: line.type == "warning" and "Failed to fetch" not in line.text and problems.append(line.text),
-        )
-        yield page
-    assert problems == []
-
-
-def feed(board, windows, relations=()):
-    for message in windows:
-        board.add_window(message)
-    board.add_relations(relations)
-    return board
-
-
-@pytest.fixture(params=["live", "report"])
-def show(request, page, tmp_path):
-    with ExitStack() as stack:
-
-        def show(windows, relations=(), at=None):
-            if request.param == "live":
-                url = stack.enter_context(serving(feed(Board(1000), windows, relations), BoardSettings()))
-            else:
-                with reporting(tmp_path / "run.html") as report:
-                    for message in windows:
-                        report.add_window(message)
-                url = (tmp_path / "run.html").as_uri()
-            page.goto(url if at is None else f"{url}#{start(at)}")
-            return url
-
-        yield show
+def headlines(page):
+    return page.locator("#view article > h3")
 
 
 def test_markup_is_shown_as_text_and_nothing_loads_from_elsewhere(page, show):
     requested = []
     page.on("request", lambda request: requested.append(request.url))
-    hostile = story(MARKUP, keywords=[MARKUP], text=MARKUP, author=MARKUP, url="javascript:document.title=1")
-    url = show([window(0, hostile, story("calm", authors=9, url="https://example.org/1"))], [relation(MARKUP, "calm")])
+    hostile = told(MARKUP, at=start(0) + 20, keywords=[MARKUP], lang=MARKUP)
+    hostile["examples"] = [post(MARKUP, author=MARKUP, url="javascript:document.title=1")]
+    calm = told("calm", examples=[post("Calm", url="https://example.org/1")])
+    url = show([calm, hostile, window(0, keywords=[MARKUP])])
 
-    for place in ["#stories h3", "#stories .chips button", "blockquote p", "#keywords button"]:
+    for place in ["#view h3", ".chips a", "blockquote p", "#keywords a"]:
         expect(page.locator(place).first).to_have_text(MARKUP)
-    if url.startswith("http"):  # A report has no related terms.
-        expect(page.locator("#pairs button").first).to_have_text(MARKUP)
+    outward = page.locator("a:not([href^='#'])").evaluate_all("links => links.map(link => link.href)")
+    assert outward == ["https://example.org/1"]
+    page.locator("#view h3 a").first.click()
+    expect(page.locator(".whole h2")).to_have_text(MARKUP)
     assert page.locator("img, b").count() == 0
     assert page.title() == "Upwell"
-    assert page.locator("a").evaluate_all("links => links.map(link => link.href)") == ["https://example.org/1"]
-    assert all(address.startswith(url) for address in requested)
+    assert all(address.startswith((url, "data:")) for address in requested)
 
 
-def test_arabic_runs_right_to_left_and_a_phone_needs_no_sideways_scroll(page, show):
-    page.set_viewport_size({"width": 340, "height": 700})
-    stories = [story("زلزال قوي", text=ARABIC), story("w" * 200, authors=9, text="x" * 500, author="y" * 99)]
-    url = show([window(0, *stories, synthetic=True)], [relation("z" * 80, "زلزال")])
+def test_a_card_tells_how_a_story_stood_and_leads_to_its_page(page, show):
+    url = show(FLOOD, at=5)
+    expect(page.locator("#quiet")).to_have_text("No story was running in this window.")
+    expect(headlines(page)).to_have_text(["flood", "strike"])
 
-    expect(page.locator("blockquote p").first).to_have_css("direction", "rtl")
-    expect(page.locator("h3").first).to_have_css("direction", "rtl")
-    expect(page.locator("blockquote p").last).to_have_css("direction", "ltr")
-    expect(page.locator("#synthetic")).to_be_visible()
-    expect(page.locator("#pairs li")).to_have_count(1 if url.startswith("http") else 0)
-    assert page.evaluate("document.documentElement.scrollWidth") == 340
-
-
-def test_a_quiet_window_keeps_recent_stories_and_the_timeline_leads_back(page, show):
-    told = [story("flood", authors=10), story("flood", "ongoing", 70, text="The peak"), story("flood", "ended")]
-    show([window(0, story("strike")), window(1), *(window(2 + n, s) for n, s in enumerate(told)), window(5)], at=5)
-
-    expect(page.locator("#quiet")).to_have_text("No story is breaking in this window.")
-    expect(page.locator("#recent h3")).to_have_text(["flood", "strike"])
-    expect(page.locator("#recent blockquote p").first).to_have_text("The peak")
-    expect(page.locator("#synthetic")).to_be_hidden()
-
+    lead = page.locator(".lead")
     page.click("#earlier-story")
-    expect(page.locator("#stories article.new h3")).to_have_text("flood")
-    expect(page.locator("#recent h3")).to_have_text(["strike"])
+    expect(lead.locator(".facts")).to_have_text("NewBegan 22:25 · 10+ voices")
+    expect(lead.locator(".update")).to_have_count(0)
     page.click("#later")
-    expect(page.locator("#stories svg")).to_have_attribute("aria-label", "Voices in each window: 10, 70")
+    expect(lead.locator(".badge")).to_have_text("Growing")
+    expect(lead.locator(".update")).to_have_text("Update 22:30The bridge fell")
+    expect(lead.locator("svg")).to_have_attribute("aria-label", "Voices in the last windows: 10, 70")
+
+    lead.locator("h3 a").click()
+    expect(page).to_have_url(f"{url}#story=id+of+flood")
+    page.reload()
+    expect(page.locator(".steps > li > small")).to_have_text(
+        ["Told 22:25:20 · 5 voices", "Update 22:30:05 · 30 voices", "Ended 22:39:59 · 95 voices"]
+    )
+    expect(page.locator("blockquote p")).to_have_text(["No bridge", "Wet feet", "The river is over", "No bridge"])
+    expect(page.locator("figcaption small")).to_have_text(["up to 70", "up to 95"])
+
+    page.click(".chips a")
+    expect(page.locator("figcaption small")).to_have_text(["up to 40"])
+    expect(headlines(page)).to_have_text(["flood"])
+
+
+def test_back_retraces_steps_and_a_link_to_what_is_not_held_says_so(page, show):
+    url = show(FLOOD, at=3)
+    expect(page.locator("#clock")).to_have_text("22:30–22:35")
     page.locator("#slider").click(position={"x": 1, "y": 10})
-    expect(page.locator("#stories h3")).to_have_text("strike")
-    page.fill("#find", "FLO")
-    page.click("#found button")
-    expect(page.locator("#stories article.ongoing h3")).to_have_text("flood")
+    expect(page.locator("#clock")).to_have_text("22:15–22:20")
+    page.click(".lead h3 a")
+    expect(page.locator(".whole h2")).to_have_text("strike")
+    page.evaluate("history.back()")
+    expect(page.locator(".lead h3")).to_have_text("strike")
+    page.evaluate("history.back()")
+    expect(page.locator(".lead h3")).to_have_text("flood")
+
+    for gone, name in [(start(-1), "14 Nov 2023 22:10"), (start(6), "14 Nov 2023 22:45")]:
+        page.goto(f"{url}#{gone}")
+        expect(page.locator("#view")).to_contain_text(f"does not hold the window of {name}")
+        expect(page.locator("#view article, #clock")).to_have_count(0)
+    page.goto(f"{url}#story=gone")
+    expect(page.locator("#view")).to_contain_text("does not hold this story")
+
+
+def test_search_folds_words_in_any_order_and_counts_all_that_it_finds(page, show):
+    show(
+        [
+            told("attack in Kabul", texts=["A ceasefire ends"]),
+            told("goal", texts=["Aguero's second"]),
+            told("feast", keywords=["#Passover"]),
+            told("feast", 2, headline="Seder tonight", texts=["وقع الزلزال الآن", "東京で地震がありました"]),
+            *(told(f"storm {n}", at=start(n) + 10, authors=n) for n in range(1, 31)),
+            window(0),
+        ]
+    )
+    for query, found in [
+        ("Kabul ATTACK", ["attack in Kabul"]),
+        ("fire", []),
+        ("agüero", ["goal"]),
+        ("Kabul goal", []),
+        ("Passover seder", ["feast"]),
+        ("gooooal", ["goal"]),
+        ("زلزال", ["feast"]),
+        ("ceasefire", ["attack in Kabul"]),
+        ("地震", ["feast"]),
+    ]:
+        page.fill("#find", query)
+        expect(headlines(page)).to_have_text(found)
+
+    page.fill("#find", "storm")
+    expect(page.locator("#count")).to_have_text("30 stories, biggest first")
+    page.click("#more-results")
+    expect(headlines(page)).to_have_count(30)
+    page.fill("#to", iso(start(2))[:16])
+    expect(headlines(page)).to_have_text(["storm 2", "storm 1"])
+
+
+def test_a_phone_shows_search_first_and_any_script_whole(page, show):
+    page.set_viewport_size({"width": 500, "height": 700})
+    long = post("x" * 500 + " the end", author="y" * 99)
+    quake = told("زلزال قوي", at=start(0) + 20, lang="ar", examples=[post(ARABIC, lang="ar")])
+    languages = {"es": {"posts": 5, "bursts": window(0, keywords=["gol"])["bursts"]}, "fr": {"posts": 5, "bursts": []}}
+    show([told("w" * 140, examples=[long], lang="en"), quake, window(0, synthetic=True, languages=languages)])
+
+    arabic, english = page.locator("blockquote p").first, page.locator("blockquote p").last
+    expect(arabic).to_have_css("direction", "rtl")
+    expect(arabic).to_have_css("overflow-y", "visible")
+    expect(arabic).to_have_attribute("lang", "ar")
+    expect(english).to_have_css("direction", "ltr")
+    expect(page.locator("#find")).to_be_in_viewport()
+    expect(page.locator("#synthetic")).to_be_visible()
+
+    expect(english).not_to_contain_text("the end")
+    page.locator(".more").press("Enter")
+    expect(english).to_contain_text("the end")
+    expect(page.locator(".more")).to_be_focused()
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+
+    expect(page.locator("#language option")).to_have_text(["All languages", "Arabic", "English", "Spanish"])
+    page.select_option("#language", "ar")
+    expect(headlines(page)).to_have_text(["زلزال قوي"])
+    page.select_option("#language", "es")
+    expect(page.locator("#keywords a")).to_have_text(["gol"])
+
+
+@pytest.mark.parametrize("show", ["report"], indirect=True)
+def test_daily_windows_are_dates_and_keywords_fill_a_page_without_stories(page, show):
+    show([window(0, keywords=["goal", "penalty"], window_start=iso(19_000 * DAY), window_end=iso(19_001 * DAY))])
+    expect(page.locator("#clock")).to_have_text("8 Jan 2022")
+    expect(page.locator("#keywords a")).to_have_text(["goal", "penalty"])
+    expect(page.locator("#view")).to_be_hidden()
+    expect(page.locator("#incomplete")).to_be_hidden()
+
+
+def test_no_data_is_said_in_words(page, show):
+    url = show([])
+    expect(page.locator("#quiet")).to_contain_text("first story" if url.startswith("http") else "no posts")
+
+
+def test_a_report_that_was_cut_short_says_so_and_holds_no_withdrawn_text(page, tmp_path):
+    path, secret = tmp_path / "run.html", {"headline": "Ring 5550100", "examples": [post("Ring 5550100")]}
+    with pytest.raises(BrokenPipeError), reporting(path) as report:
+        feed(
+            report,
+            [
+                told("fire") | secret,
+                told("rumour"),
+                window(0, story("fire") | secret, story("rumour"), keywords=["fire"]),
+            ],
+        )
+        feed(report, [told("fire", revision=1), told("rumour", 2, "withdrawn")])
+        raise BrokenPipeError
+    assert "5550100" not in path.read_text() and "On rumour" not in path.read_text()
+    page.goto(path.as_uri())
+    expect(page.locator("#status")).to_have_text("Incomplete report")
+    expect(page.locator("#incomplete")).to_be_visible()
+    expect(headlines(page)).to_have_text(["fire"])
 
 
 @pytest.mark.parametrize("show", ["live"], indirect=True)
-def test_a_keyword_opens_its_related_terms_with_both_timelines(page, show):
-    show([window(0, story("flood"))], [relation("tax", "budget"), relation("rain", "Flood", rank=2)])
-    expect(page.locator("#pairs li")).to_have_count(2)
-
-    page.click("#keywords button")
-
-    expect(page.locator("#pairs button")).to_have_text(["Flood", "rain"])
-    expect(page.locator("#pairs li")).to_contain_text("rain leads by 1 day")
-    lines = page.locator("#pairs path").evaluate_all("paths => paths.map(path => path.getAttribute('d'))")
-    assert [line.count("M") for line in lines] == [2, 2], "the missing day is a gap in each"
-
-
-def test_keywords_fill_the_page_when_there_are_no_stories(page, show):
-    spanish = {"es": {"posts": 5, "bursts": window(0, keywords=["gol"])["bursts"]}}
-    show([window(0, keywords=["goal", "penalty"], languages=spanish)])
-
-    expect(page.locator("#keywords button")).to_have_text(["goal", "penalty"])
-    expect(page.locator("#news")).to_be_hidden()
-    page.select_option("#language", "es")
-    expect(page.locator("#keywords button")).to_have_text(["gol"])
+@pytest.mark.parametrize("theme", ["light", "dark"])
+def test_axe_finds_nothing_serious(page, show, theme):
+    page.emulate_media(color_scheme=theme)
+    url = show(FLOOD, [relation("rain", "flood")], at=3)
+    page.evaluate(AXE_SCRIPT)
+    for address, sign in [
+        (start(3), ".lead"),
+        ("story=id+of+flood", ".steps"),
+        ("q=", "#range"),
+        ("keyword=flood", "figure"),
+    ]:
+        page.goto(f"{url}#{address}")
+        expect(page.locator(sign)).to_be_visible()
+        found = page.evaluate("axe.run({preload: false}).then(results => results.violations)")
+        serious = [(one["id"], one["nodes"][0]["html"]) for one in found if one["impact"] in ("serious", "critical")]
+        assert serious == []
 
 
-def test_no_windows_is_said_in_words(page, show):
-    show([])
-    expect(page.locator("#quiet")).to_contain_text("first window" if page.url.startswith("http") else "no posts")
+@pytest.fixture(scope="module")
+def long_report(tmp_path_factory):
+    path = tmp_path_factory.mktemp("report") / "long.html"
+    with reporting(path) as report:
+        for n in range(50_000):
+            name, authors = f"event e{n}", 999 if n == 31_230 else 20
+            feed(report, [told(name, at=start(n) + 10), window(n, story(name, authors=authors))])
+    return path
 
 
-def test_the_page_follows_new_windows_unless_looking_back_and_outlives_its_server(page):
-    board = feed(Board(10), [window(0, story("first"))])
-    with serving(board, BoardSettings()) as url:
-        page.goto(url)
-        expect(page.locator("#stories h3")).to_have_text("first")
-        expect(page.locator("#status")).to_have_text("Not current")
-        feed(board, [window(1, story("second"))], [relation("a", "b")])
-        expect(page.locator("#stories h3")).to_have_text("second")
-        expect(page.locator("#pairs li")).to_have_count(1)
-
-        page.click("#earlier")
-        board.add_window(window(2, story("third")))
-        expect(page.locator("#found li")).to_have_count(3)
-        expect(page.locator("#stories h3")).to_have_text("first")
-        page.click("#latest")
-        expect(page.locator("#stories h3")).to_have_text("third")
-
-    expect(page.locator("#status")).to_have_text("Reconnecting")
-    with serving(feed(Board(10), [window(3, story("fourth"))]), BoardSettings(board_port=int(url.split(":")[2][:-1]))):
-        expect(page.locator("#stories h3")).to_have_text("fourth")
-
-
-def test_a_report_of_100_000_windows_draws_only_what_it_shows(page, tmp_path):
-    with reporting(tmp_path / "long.html") as report:
-        for n in range(100_000):
-            report.add_window(
-                window(n, story(f"event {n}", authors=999 if n == 61_230 else 20)) if n % 5 == 0 else window(n)
-            )
-    page.goto((tmp_path / "long.html").as_uri())
-
-    expect(page.locator("#stories h3")).to_have_text("event 61230")
-    page.click("#latest")
-    expect(page.locator("#recent h3").first).to_have_text("event 99995")
+def test_a_report_of_50_000_stories_draws_only_what_it_shows(page, long_report):
+    page.goto(long_report.as_uri())
+    expect(page.locator(".lead h3")).to_have_text("event e31230")
+    page.fill("#find", "event")
+    expect(page.locator("#count")).to_have_text("50,000 stories, biggest first")
+    page.fill("#find", "e49876 event")
+    expect(headlines(page)).to_have_text(["event e49876"])
     assert page.locator("main *, nav *").count() < 500

@@ -1,12 +1,14 @@
 """The documented endpoints, and the report's handling of files."""
 
 import json
+from itertools import permutations
 from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
 import pytest
 
-from tests.support.outputs import relation, start, story, window
+from tests.support.outputs import feed, relation, start, story, told, window
+from tests.support.programs import ROOT
 from upwell.board.model import Board
 from upwell.board.report import reporting
 from upwell.board.server import serving
@@ -18,10 +20,7 @@ WINDOWS = [window(0), window(1, story("fire", authors=5)), window(2, story("fire
 
 @pytest.fixture
 def board():
-    board = Board(keep=3)
-    for message in [*WINDOWS, WINDOWS[2], WINDOWS[3]]:
-        board.add_window(message)
-    return board
+    return feed(Board(BoardSettings(board_windows=3)), [*WINDOWS, told("fire"), WINDOWS[2], WINDOWS[3]])
 
 
 @pytest.fixture
@@ -54,6 +53,7 @@ def test_the_board_keeps_the_newest_windows_once_each(url):
         "starts": [start(1), start(2), start(3)],
         "posts": [1001, 1002, 1003],
         "scores": [10, 18, 0],
+        "window_seconds": 300,
         "stories": {
             "id of fire": {"title": "fire", "keywords": ["fire"], "starts": [start(1), start(2)], "authors": [5, 9]}
         },
@@ -91,6 +91,62 @@ def test_the_default_is_private_and_read_only(url):
     assert status(f"{url}api/outline", method="POST") == 405
 
 
+def test_a_board_on_every_address_answers_only_under_its_own_names(board):
+    with serving(board, BoardSettings(board_host="0.0.0.0", board_names=("News.example",))) as url:
+        hosts = ["localhost:8080", "127.0.0.1", "news.example:443", "rebound.example", "localhost.rebound.example"]
+        assert [status(url, headers={"Host": host}) for host in hosts] == [200, 200, 200, 403, 403]
+
+
+def test_a_withdrawn_post_leaves_every_endpoint_whichever_message_comes_first():
+    original = told("fire", headline="Ring 555", texts=["Ring 555", "On fire"])
+    listed = story("fire") | {"headline": "Ring 555", "examples": original["examples"]}
+    messages = [original, window(0, listed), told("fire", revision=1)]
+    for order in permutations(messages):
+        with serving(feed(Board(BoardSettings()), order), BoardSettings()) as url:
+            assert get(f"{url}api/windows/latest")["stories"] == [story("fire")]
+            assert get(f"{url}api/story?id=id+of+fire")["messages"] == [messages[2]]
+            assert get(f"{url}api/search?q=555") == []
+
+
+def test_a_reviewed_board_serves_nothing_that_was_not_approved():
+    messages = [
+        told("fire"),
+        told("slur"),
+        window(0, story("fire"), story("slur")),
+        told("fire", revision=1, approved=True),
+    ]
+    board = feed(Board(BoardSettings(reviewed=True)), messages)
+    board.add_relations([relation("slur", "insult")])
+    with serving(board, BoardSettings()) as url:
+        for path in ["overview", "outline", "windows/latest"]:
+            answer = json.dumps(get(f"{url}api/{path}"))
+            assert "fire" in answer and "slur" not in answer
+        assert get(f"{url}api/search?q=slur") == get(f"{url}api/relations") == []
+        assert status(f"{url}api/story?id=id+of+slur") == 404
+
+
+def test_the_oldest_stories_are_forgotten_for_good():
+    board = feed(Board(BoardSettings(board_stories=2)), [told("one fire"), told("two fire", at=start(1))])
+    assert sorted(board.search("fire")) == ["id of one fire", "id of two fire"]
+    feed(board, [told("three fire", at=start(2)), told("one fire", revision=1)])
+    assert sorted(board.search("fire")) == ["id of three fire", "id of two fire"]
+    assert [entry.id for entry in board.overview()["entries"]] == ["id of two fire", "id of three fire"]
+
+
+def test_stories_of_windows_that_were_stored_without_messages_are_shown():
+    stored = json.loads((ROOT / "tests/kafka/stored/schema-1/bursts.json").read_text())
+    board = feed(Board(BoardSettings()), [stored])
+    listed = next(one for one in stored["stories"] if one["state"] != "ended")
+    assert board.story(listed["id"])["messages"][0]["examples"] == listed["examples"]
+    assert listed["id"] in board.search(listed["keywords"][0])
+
+
+def test_a_revised_day_of_pairs_replaces_the_earlier_one(board):
+    first, revised = relation("a", "b"), relation("c", "d") | {"revision": 1}
+    board.add_relations([first, revised, first])
+    assert board.relations() == [revised]
+
+
 def test_a_taken_port_names_the_flag(board, url):
     taken = BoardSettings(board_port=int(url.split(":")[2][:-1]))
     with pytest.raises(UpwellError, match="--board-port"), serving(board, taken):
@@ -113,7 +169,7 @@ def test_a_failed_run_keeps_the_old_report_and_an_interrupted_one_keeps_its_wind
     assert path.read_text() == "old"
 
     with pytest.raises(KeyboardInterrupt), reporting(path) as report:
-        report.add_window(WINDOWS[1])
+        feed(report, [told("fire"), WINDOWS[1]])
         raise KeyboardInterrupt
     assert "On fire" in path.read_text()
     assert list(tmp_path.iterdir()) == [path]

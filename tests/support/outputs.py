@@ -1,15 +1,53 @@
 """Hand-made output messages."""
 
+import zlib
+
 from upwell.model.windows import iso
 
 FIRST_START = 1_700_000_100
 
 
+def post(text, at=FIRST_START, **more):
+    return {
+        "id": f"post {zlib.crc32(text.encode())}",
+        "created_at": iso(at),
+        "author": "ana",
+        "url": None,
+        "text": text,
+        **more,
+    }
+
+
+def told(name, number=1, state=None, at=FIRST_START + 10, authors=5, texts=None, **more):
+    """A story's message. The first is `new`, and later ones are updates unless `state` says otherwise."""
+    state = state or ("new" if number == 1 else "update")
+    has_text = state != "withdrawn"
+    return {
+        "schema": 1,
+        "id": f"id of {name}/{number}",
+        "story": f"id of {name}",
+        "state": state,
+        "at": iso(at),
+        "began": iso(FIRST_START if number > 1 else at - 10),
+        "headline": name * has_text,
+        "title": name * has_text,
+        "keywords": name.split() * has_text,
+        "score": 20.0,
+        "authors": authors,
+        "examples": [
+            post(text) for text in ([f"On {name}"] if texts is None else texts) * (state in ("new", "update"))
+        ],
+        **more,
+    }
+
+
 def story(name, state="new", authors=40, keywords=None, text=None, url=None, author="ana"):
-    example = {"id": "1", "created_at": iso(FIRST_START), "author": author, "url": url, "text": text or f"On {name}"}
+    """A story as a window lists it."""
+    example = post(text or f"On {name}", url=url, author=author)
     return {
         "id": f"id of {name}",
         "state": state,
+        "headline": name,
         "title": name,
         "keywords": keywords or name.split(),
         "score": 2.0 * authors * (state != "ended"),
@@ -23,8 +61,8 @@ def start(number):
 
 
 def window(number, *stories, keywords=None, **more):
-    listed = keywords or [keyword for told in stories if told["state"] != "ended" for keyword in told["keywords"]]
-    best = max((told["score"] for told in stories), default=50.0)
+    listed = keywords or [keyword for one in stories if one["state"] != "ended" for keyword in one["keywords"]]
+    best = max((one["score"] for one in stories), default=50.0)
     return {
         "schema": 1,
         "id": f"{iso(start(number))}/300",
@@ -38,6 +76,13 @@ def window(number, *stories, keywords=None, **more):
         "stories": list(stories),
         **more,
     }
+
+
+def feed(output, messages):
+    """Give windows and story messages to a board or a report."""
+    for message in messages:
+        (output.add_story if "story" in message else output.add_window)(message)
+    return output
 
 
 def relation(a, b, day="2023-11-14", rank=1):

@@ -1,59 +1,66 @@
-"""What the page needs at once. It loads the windows themselves only as they are shown."""
+"""The board's windows: how one is cut short, and the outline of all that the page draws as its timeline."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from upwell.model.messages import Window
+from upwell.model.messages import Burst, Window
 
 MOST_LISTED = 50
 
 
+def unix_seconds(time: str) -> int:
+    return int(datetime.fromisoformat(time).timestamp())
+
+
 def start_of(window: Window) -> int:
-    return int(datetime.fromisoformat(window["window_start"]).timestamp())
+    return unix_seconds(window["window_start"])
 
 
-def abridged(window: Window) -> Window:
-    """A full ranking can hold a million keywords; the page shows the first few."""
+def _with_bursts(window: Window, allowed: set[str] | None) -> Window:
+    def listed(bursts: list[Burst]) -> list[Burst]:
+        return [burst for burst in bursts[:MOST_LISTED] if allowed is None or burst["keyword"].casefold() in allowed]
+
     short = window.copy()
-    short["bursts"] = window["bursts"][:MOST_LISTED]
-    short["stories"] = window["stories"][:MOST_LISTED]
+    short["bursts"] = listed(window["bursts"])
     if "languages" in window:
         short["languages"] = {
-            language: {**ranking, "bursts": ranking["bursts"][:MOST_LISTED]}
+            language: {**ranking, "bursts": listed(ranking["bursts"])}
             for language, ranking in window["languages"].items()
         }
     return short
 
 
-@dataclass
-class Trace:
-    """A story's voices in each window that listed it."""
+def abridged(window: Window) -> Window:
+    """A full ranking can hold a million keywords; the page shows the first few."""
+    return _with_bursts({**window, "stories": window["stories"][:MOST_LISTED]}, allowed=None)
 
-    title: str
-    keywords: list[str]
-    starts: list[int] = field(default_factory=list)
-    authors: list[int] = field(default_factory=list)
+
+def only_approved(window: Window) -> Window:
+    """The window with its approved stories, and with no keyword but theirs."""
+    stories = [story for story in window["stories"] if story.get("approved")]
+    keywords = {keyword.casefold() for story in stories for keyword in story["keywords"]}
+    return _with_bursts({**window, "stories": stories}, allowed=keywords)
 
 
 @dataclass
 class Outline:
-    """One entry a window in each list, oldest first. Starts are Unix seconds."""
+    """One entry a window in each list, oldest first. Starts are Unix seconds, and a score is the best burst's."""
 
     starts: list[int] = field(default_factory=list)
     posts: list[int] = field(default_factory=list)
     scores: list[float] = field(default_factory=list)
-    stories: dict[str, Trace] = field(default_factory=dict)
+    window_seconds: int = 0
+
+    @classmethod
+    def of(cls, windows: Iterable[Window]) -> "Outline":
+        outline = cls()
+        for window in windows:
+            outline.add(window)
+        return outline
 
     def add(self, window: Window) -> None:
-        start = start_of(window)
-        self.starts.append(start)
+        self.starts.append(start_of(window))
         self.posts.append(window["posts"])
         self.scores.append(max((burst["score"] for burst in window["bursts"]), default=0))
-        for story in window["stories"]:
-            if story["state"] == "ended":
-                continue
-            trace = self.stories.setdefault(story["id"], Trace(story["title"], story["keywords"]))
-            if story["authors"] > max(trace.authors, default=0):
-                trace.title, trace.keywords = story["title"], story["keywords"]
-            trace.starts.append(start)
-            trace.authors.append(story["authors"])
+        self.window_seconds = unix_seconds(window["window_end"]) - self.starts[-1]

@@ -6,7 +6,12 @@ import hashlib
 from importlib.resources import files
 from string import Template
 
-SCRIPTS = ["elements", "format", "sources", "charts", "timeline", "stories", "keywords", "related", "main"]
+STYLES = ["board", "related"]
+# They are joined into one module, so each can use what any other defines.
+SCRIPTS = [
+    *("elements", "patch", "format", "address", "report_search", "sources", "catalogue", "charts", "timeline", "feed"),
+    *("cards", "front", "story_page", "search", "keywords", "related", "main"),
+]
 
 
 def _asset(name: str) -> str:
@@ -15,7 +20,10 @@ def _asset(name: str) -> str:
 
 @functools.cache
 def _inline() -> dict[str, str]:
-    return {"style": _asset("board.css"), "script": "\n".join(_asset(f"{name}.js") for name in SCRIPTS)}
+    return {
+        "style": "\n".join(_asset(f"{name}.css") for name in STYLES),
+        "script": "\n".join(_asset(f"{name}.js") for name in SCRIPTS),
+    }
 
 
 def security_policy(live: bool) -> str:

@@ -9,36 +9,57 @@ import msgspec
 
 from upwell.board.outline import Outline, abridged
 from upwell.board.page import page
+from upwell.board.search import SearchIndex, searchable_text
+from upwell.board.shelf import Shelf
 from upwell.model.errors import UpwellError
-from upwell.model.messages import Window
+from upwell.model.messages import StoryMessage, Window
 
 # The browser decodes only the blocks that it shows.
-WINDOWS_IN_BLOCK = 200
+BLOCK = 200
 
 
 class Report:
-    """Writes windows as they come, and keeps only their outline in memory."""
+    """Writes windows as they come, and stories at the end, since until then their text can be withdrawn."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
-        self._block: list[Window] = []
-        self.outline = Outline()
+        self._windows: list[Window] = []
+        self._outline, self._shelf = Outline(), Shelf()
         file.write(page(live=False))
 
+    @property
+    def is_empty(self) -> bool:
+        return not (self._outline.starts or self._shelf.version)
+
+    def add_story(self, message: StoryMessage) -> None:
+        self._shelf.add_message(message)
+
     def add_window(self, window: Window) -> None:
-        self._block.append(abridged(window))
-        self.outline.add(self._block[-1])
-        if len(self._block) == WINDOWS_IN_BLOCK:
-            self._write_block()
+        self._shelf.add_window(window)
+        self._outline.add(window)
+        self._windows.append(abridged({**window, "stories": []}))
+        if len(self._windows) == BLOCK:
+            self._write_windows()
 
-    def finish(self) -> None:
-        self._write_block()
-        self._write('id="outline"', self.outline)
+    def finish(self, complete: bool) -> None:
+        self._write_windows()
+        self._write_stories()
+        overview = {"outline": self._outline, "block": BLOCK, "incomplete": not complete}
+        self._write('id="overview"', overview | self._shelf.catalogue())
 
-    def _write_block(self) -> None:
-        if self._block:
-            self._write(f'data-first="{len(self.outline.starts) - len(self._block)}"', self._block)
-            self._block = []
+    def _write_windows(self) -> None:
+        if self._windows:
+            self._write('class="windows"', self._windows)
+            self._windows = []
+
+    def _write_stories(self) -> None:
+        stories, index, texts = list(self._shelf), SearchIndex(), {}
+        for first in range(0, len(stories), BLOCK):
+            block = [story.details() for story in stories[first : first + BLOCK]]
+            self._write('class="stories"', block)
+            texts |= {story["id"]: searchable_text(story["messages"]) for story in block}
+        index.update(texts)
+        self._write('id="index"', index.exported(texts.values(), {id: place for place, id in enumerate(texts)}))
 
     def _write(self, attribute: str, data: object) -> None:
         # Without a literal "<", no post can end the element.
@@ -48,7 +69,7 @@ class Report:
 
 @contextmanager
 def reporting(path: Path | str) -> Iterator[Report]:
-    """A run that stops early leaves a report of its windows so far. One that had none leaves `path` as it was."""
+    """A run that stops early leaves a report that says so. If it had nothing to show, `path` stays as it was."""
     path = Path(path)
     # `--report a.csv b.csv` must not overwrite a.csv.
     if path.suffix.lower() not in (".html", ".htm") or path.is_dir():
@@ -64,8 +85,8 @@ def reporting(path: Path | str) -> Iterator[Report]:
         completed = True
     finally:
         with file:
-            report.finish()
-        if completed or report.outline.starts:
+            report.finish(completed)
+        if completed or not report.is_empty:
             unfinished.replace(path)
         else:
             unfinished.unlink()

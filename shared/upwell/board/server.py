@@ -8,14 +8,15 @@ from contextlib import closing, contextmanager
 from aiohttp import web
 
 from upwell.board.model import Board
-from upwell.board.routes import application, is_loopback
+from upwell.board.routes import application
 from upwell.model.errors import UpwellError
 from upwell.settings.board import BoardSettings
 
 
 async def _listen(board: Board, board_settings: BoardSettings) -> web.AppRunner:
     host, port = board_settings.board_host, board_settings.board_port
-    runner = web.AppRunner(application(board, is_loopback(host)), access_log=None, shutdown_timeout=1)
+    app = application(board, [host, *board_settings.board_names])
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
     await runner.setup()
     try:
         await web.TCPSite(runner, host, port).start()

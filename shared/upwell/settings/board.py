@@ -12,6 +12,11 @@ class BoardSettings:
     board_port: int = setting(
         0, "Port of the board.", number(int, 0, 65_535), metavar="PORT", shown_default="any free port"
     )
+    board_names: tuple[str, ...] = setting(
+        (), "Host names under which the board answers, besides localhost and IP addresses.", names, metavar="NAMES"
+    )
+    board_stories: int = setting(50_000, "Stories that the board keeps.", number(int, 1, 1_000_000), metavar="N")
+    reviewed: bool = setting(False, "Show on the board only stories that a moderator has approved.")
     board_windows: int = setting(2016, "Windows that the board keeps.", number(int, 1, 100_000), metavar="N")
 
 

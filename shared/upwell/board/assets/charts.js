@@ -28,3 +28,27 @@ function line(heights) {
   const step = (height, slot) => `${(heights[slot - 1] ?? null) === null ? "M" : "L"}${point(height, slot)}h0`;
   return heights.map((height, slot) => (height === null ? "" : step(height, slot))).join("");
 }
+
+// Places [time, value] points in the unit box, with times from `from` to `to` and values from 0 to `peak`.
+function timeScale(from, to, peak) {
+  const [x, y] = [(time) => (time - from) / Math.max(1, to - from), (value) => 1 - value / (peak || 1)];
+  return {
+    bars: (points, width) => points.map(([time, value]) => `M${x(time)} 1V${y(value)}H${x(time + 0.85 * width)}V1z`).join(""),
+    levels: (points, width) => points.map(([time, value]) => `M${x(time)} ${y(value)}H${x(time + width)}`).join(""),
+    line: (points) => points.map(([time, value], place) => `${place ? "L" : "M"}${x(time)} ${y(value)}`).join(""),
+    dots: (points) => points.map(([time, value]) => `M${x(time)} ${y(value)}h0`).join(""),
+  };
+}
+
+// A chart with a caption, its greatest value and a time axis. `draw` makes its paths from a `timeScale`.
+function figure(caption, { from, to, peak }, draw) {
+  const ticks = (isDaily() ? [from, to - DAY] : [from, (from + to) / 2, to])
+    .map((time, place) => element("span", {}, moment(time, place ? from : undefined, to - from < 600 ? toSecond : toMinute)));
+  return element(
+    "figure",
+    { key: caption },
+    element("figcaption", { className: "row" }, element("span", {}, caption), element("small", {}, `up to ${amount(peak)}`)),
+    chart(`${caption}, up to ${amount(peak)}`, draw(timeScale(from, to, peak))),
+    element("div", { className: "ticks" }, ...ticks),
+  );
+}

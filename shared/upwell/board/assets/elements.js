@@ -8,11 +8,15 @@ function element(tag, properties, ...children) {
   return node;
 }
 
+const note = (...children) => element("p", { className: "note" }, ...children);
+
 const RIGHT_TO_LEFT = /[\p{sc=Arabic}\p{sc=Hebrew}\p{sc=Syriac}\p{sc=Thaana}\p{sc=Nko}]/u;
 
-// By most letters, not by the first: Arabic posts often open with "RT" or a Latin name.
+// By most letters, not by the first: Arabic posts often open with "RT" or a Latin name. Tags count only in a post
+// that has nothing else, since they are often Latin in any language.
 function direction(text) {
-  const letters = text.replace(/https?:\S+|@\S+/g, "").match(/\p{L}/gu) ?? [];
+  const lettersOf = (words) => words.replace(/https?:\S+|@\S+|\bRT\b/g, "").match(/\p{L}/gu);
+  const letters = lettersOf(text.replace(/[#$]\S+/g, "")) ?? lettersOf(text) ?? [];
   return letters.filter((letter) => RIGHT_TO_LEFT.test(letter)).length * 2 > letters.length ? "rtl" : "ltr";
 }
 

@@ -1,27 +1,39 @@
-// A report reads the same everywhere, in UTC. A live board follows the viewer's clock.
+// Times, numbers and names. A report reads the same everywhere, in UTC. A live board follows the viewer's clock,
+// unless its windows are days, which are UTC days.
 
-const IS_REPORT = byId("outline") !== null;
-const timeZone = IS_REPORT ? "UTC" : undefined;
+const IS_REPORT = byId("overview") !== null;
+const DAY = 86400;
 const seconds = (iso) => Date.parse(iso) / 1000;
+const isDaily = () => catalogue.outline.window_seconds === DAY;
+const inUtc = () => IS_REPORT || isDaily();
 
 function timeFormat(options) {
-  const format = new Intl.DateTimeFormat("en-GB", { timeZone, ...options });
-  return (unix) => format.format(unix * 1000);
+  const [local, utc] = [undefined, "UTC"].map((timeZone) => new Intl.DateTimeFormat("en-GB", { timeZone, ...options }));
+  return (unix) => (inUtc() ? utc : local).format(unix * 1000);
 }
 
 const toMinute = timeFormat({ timeStyle: "short" });
 const toSecond = timeFormat({ timeStyle: "medium" });
-const clockOf = (unix) => (unix % 60 ? toSecond(unix) : toMinute(unix));
-const dayOf = timeFormat({ day: "numeric", month: "short" });
 const dateOf = timeFormat({ day: "numeric", month: "short", year: "numeric" });
 const withZone = timeFormat({ hour: "numeric", timeZoneName: "short" });
 const zoneOf = (unix) => withZone(unix).split(" ").pop();
 
-// A time, with its day unless that is the day of `now`.
-const moment = (unix, now) => (dateOf(unix) === dateOf(now) ? clockOf(unix) : `${dayOf(unix)} ${toMinute(unix)}`);
+// A time, with its date unless that is the date of `now`. In a daily run, midnight stands for its day.
+function moment(unix, now, clock = toMinute) {
+  if (isDaily() && unix % DAY === 0) return dateOf(unix);
+  const sameDay = now !== undefined && !isDaily() && dateOf(unix) === dateOf(now);
+  return sameDay ? clock(unix) : `${dateOf(unix)} ${clock(unix)}`;
+}
+
+const LANGUAGE_NAMES = new Intl.DisplayNames("en", { type: "language" });
+const languageName = (code) => (/^[a-z]{2,3}$/.test(code) ? LANGUAGE_NAMES.of(code) : code);
+
+// Without case, accents or drawn-out letters. It stands in for the pipeline's folding where there is no server to ask.
+const loosely = (text) =>
+  text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f]/g, "").replace(/(\p{L})\1\1+/gu, "$1");
 
 const amount = (value) => value.toLocaleString("en-GB", { maximumFractionDigits: value < 10 ? 1 : 0 });
-const counted = (count, noun) => `${amount(count)} ${noun}${count === 1 ? "" : "s"}`;
+const counted = (count, one, many = `${one}s`) => `${amount(count)} ${count === 1 ? one : many}`;
 const greatest = (values) => values.reduce((most, value) => Math.max(most, value), 0);
 
 // The position of the last of the ascending `values` that is no greater than `limit`, or -1.

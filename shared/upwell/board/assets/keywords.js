@@ -1,21 +1,52 @@
-// The window's ranking, overall or for one language.
+// The window's ranking of keywords, and one keyword's page.
 
-function showKeywords(message) {
-  const menu = byId("language");
-  const languages = message.languages ?? {};
-  const chosen = menu.value;
-  const codes = [...new Set([...Object.keys(languages), chosen])].filter(Boolean).sort();
-  menu.replaceChildren(new Option("All languages", ""), ...codes.map((code) => new Option(code, code)));
-  Object.assign(menu, { value: chosen, hidden: codes.length === 0, onchange: () => showKeywords(message) });
+const keywordLink = (term) => written("a", term, { key: term, className: "keyword", href: address({ keyword: term }) });
 
-  const bursts = chosen ? (languages[chosen]?.bursts ?? []) : message.bursts;
+function ranking(message, lang) {
+  if (!message || (catalogue.reviewed && message.bursts.length === 0)) return [];
+  const inLanguage = lang && message.languages;
+  const bursts = inLanguage ? (message.languages[lang]?.bursts ?? []) : message.bursts;
   const lengths = toPeak(bursts.map((burst) => burst.score));
   const rows = bursts.map((burst, place) => {
-    const meter = element("div", { className: "meter", title: `Score ${burst.score}` });
-    meter.style.width = `${100 * lengths[place]}%`;
     const counts = element("small", {}, `${amount(burst.count)} · expected ${amount(burst.expected)}`);
-    return element("li", {}, element("div", { className: "row" }, termButton(burst.keyword), counts), meter);
+    const meter = chart(`Score ${burst.score}`, { surge: `M0 0H${lengths[place]}V1H0z` });
+    return element("li", { key: burst.keyword }, element("div", { className: "row" }, keywordLink(burst.keyword), counts), meter);
   });
-  byId("keywords").replaceChildren(...rows);
-  byId("no-keywords").hidden = rows.length > 0;
+  return [
+    element("h2", {}, lang && !inLanguage ? "Keywords in all languages" : "Keywords"),
+    element("ol", { id: "keywords" }, ...rows),
+    rows.length === 0 && note("None is used more than expected."),
+  ];
+}
+
+// Offers the languages that have a story, or a keyword in this window.
+function showLanguages(message, lang) {
+  const ranked = Object.entries(message?.languages ?? {}).filter(([, { bursts }]) => bursts.length).map(([code]) => code);
+  const codes = [...new Set([...catalogue.languages, ...ranked, lang])].filter(Boolean);
+  codes.sort((a, b) => languageName(a).localeCompare(languageName(b)));
+  const option = (name, value) => element("option", { key: value, value }, name);
+  patch(byId("language"), [option("All languages", ""), ...codes.map((code) => option(languageName(code), code))]);
+  Object.assign(byId("language"), { value: lang ?? "", hidden: !lang && ranked.length === 0 && codes.length < 2 });
+}
+
+function keywordCurve({ counts, listed_only: listedOnly }) {
+  const size = catalogue.outline.window_seconds;
+  const coverage = listedOnly ? "listed it among their keywords" : "have three voices or more for it";
+  if (counts.length === 0) return [note(`None of the windows held ${coverage}.`)];
+  const voices = counts.map(([start, count]) => [start, count]);
+  const expected = counts.filter(([, , usual]) => usual !== null).map(([start, , usual]) => [start, usual]);
+  const range = {
+    from: Math.max(Math.min(counts[0][0], catalogue.outline.starts[0]), counts[0][0] - SPARKLINE_WINDOWS * size),
+    to: Math.min(Math.max(counts.at(-1)[0] + size, catalogue.lastEnd), counts.at(-1)[0] + SPARKLINE_WINDOWS * size),
+    peak: greatest([...voices, ...expected].map(([, value]) => value)),
+  };
+  return [
+    figure("Voices in each window", range, (scale) => ({ voices: scale.bars(voices, size), expected: scale.levels(expected, size) })),
+    note(`The line is the number expected. The chart shows the windows that ${coverage}.`),
+  ];
+}
+
+async function keywordPage({ keyword, lang }) {
+  const [history, stories] = await Promise.all([source.keyword(keyword), foundStories({ q: keyword, lang })]);
+  return [element("article", { key: `keyword ${keyword}`, className: "whole new" }, written("h2", keyword), ...keywordCurve(history)), ...stories];
 }

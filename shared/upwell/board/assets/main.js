@@ -1,73 +1,60 @@
-// Chooses the window and draws it. The address holds the choice (#START); without one the page follows the newest.
+// Draws what the address asks for, and draws it again when the data changes.
 
-const view = { outline: null, message: null, connected: false, drawing: 0 };
+// What the last drawing showed.
+const drawn = { page: null, keyword: null, revisedAt: 0, relations: null };
 
-const chosenStart = () => (/^#-?\d+$/.test(location.hash) ? Number(location.hash.slice(1)) : null);
-
-function go(start) {
-  const following = !IS_REPORT && start === view.outline.starts.at(-1);
-  history.replaceState(null, "", following ? location.pathname : `#${start}`);
-  redraw();
-}
-
-// A report opens on its strongest burst, since a run's last window is rarely its most telling.
-function positionShown({ starts, scores }) {
-  if (chosenStart() !== null) return Math.max(0, lastUpTo(starts, chosenStart()));
-  return IS_REPORT ? scores.lastIndexOf(greatest(scores)) : starts.length - 1;
-}
-
-function status() {
-  if (IS_REPORT) return [`Report · ${counted(view.outline.starts.length, "window")}`, ""];
-  if (!view.connected) return ["Reconnecting", "trouble"];
-  if (!view.message) return ["Waiting", ""];
-  if (chosenStart() !== null) return ["Looking back", ""];
-  const [start, end] = [seconds(view.message.window_start), seconds(view.message.window_end)];
-  const age = Date.now() / 1000 - end;
-  if (age < -3600) return ["Replay", ""];
-  return age > 2 * (end - start) + 60 ? ["Not current", "trouble"] : ["Live", "live"];
-}
-
-function showStatus() {
-  const [text, kind] = status();
-  Object.assign(byId("status"), { textContent: text, className: `badge ${kind}` });
-}
-
-function showHeader(message) {
+function showHeader(message, { following }) {
+  byId("looking-back").hidden = IS_REPORT || following;
+  byId("synthetic").hidden = !(catalogue.synthetic || message?.synthetic);
+  byId("incomplete").hidden = !catalogue.incomplete;
+  if (!message) return patch(byId("window"), []);
   const [start, end] = [seconds(message.window_start), seconds(message.window_end)];
   const clock = start % 60 || end % 60 ? toSecond : toMinute;
-  byId("clock").textContent = `${clock(start)}–${clock(end)}`;
-  byId("volume").textContent = `${zoneOf(start)} · ${dateOf(start)} · ${counted(message.posts, "post")}`;
-  byId("synthetic").hidden = !message.synthetic;
+  const when = isDaily() ? dateOf(start) : `${clock(start)}–${clock(end)}`;
+  const details = [zoneOf(start), !isDaily() && dateOf(start), counted(message.posts, "post")].filter(Boolean).join(" · ");
+  patch(byId("window"), [element("strong", { id: "clock" }, when), new Text(` ${details}`)]);
+}
+
+function pageFor(choice, shown) {
+  if (choice.story !== null) return [`story ${choice.story}`, storyPage(choice)];
+  if (choice.keyword !== null) return [`keyword ${choice.keyword}`, keywordPage(choice)];
+  if (choice.q !== null) return ["search", foundStories(choice)];
+  return ["front", shown.isHeld ? frontPage(choice, shown) : notHeld(choice.start)];
 }
 
 async function draw() {
-  const { outline } = view;
-  const drawing = ++view.drawing;
-  const empty = !outline?.starts.length;
-  document.querySelector("nav").hidden = byId("ranking").hidden = empty;
-  if (empty) {
-    byId("quiet").textContent = IS_REPORT ? "The run had no posts." : "Waiting for the first window to close.";
-    return showStatus();
-  }
-  const position = positionShown(outline);
-  const start = outline.starts[position];
-  showTimeline(outline, position, go);
-  const [message, recent] = await Promise.all([source.window(start), recentCards(outline, start)]);
-  if (drawing !== view.drawing || !message) return;
+  const [choice, asked] = [chosen(), location.hash];
+  const shown = momentShown(choice);
+  const [page, content] = pageFor(choice, shown);
+  const hasWindow = shown.isHeld && shown.start !== undefined;
+  const [nodes, biggest, message] = await Promise.all([content, biggestStories(choice), hasWindow ? source.window(shown.start) : null]);
+  if (asked !== location.hash) return;
 
-  view.message = message;
-  const current = currentCards(outline, message);
-  byId("stories").replaceChildren(...current);
-  byId("recent-stories").replaceChildren(...recent);
-  byId("recent").hidden = recent.length === 0;
-  byId("quiet").textContent = current.length ? "" : "No story is breaking in this window.";
+  // What the viewer is using outlasts new data, but not a withdrawal or a step to somewhere else.
+  const sparing = drawn.revisedAt === catalogue.revised_at && drawn.page === page && drawn.choice === JSON.stringify(choice);
+  patch(byId("view"), nodes, sparing);
+  patch(byId("biggest"), biggest, sparing);
+  patch(byId("ranking"), ranking(message, choice.lang), sparing);
   // The paper's score ranks keywords and makes no stories.
-  const keywordsOnly = Object.keys(outline.stories).length === 0 && greatest(outline.scores) > 0;
+  const keywordsOnly = page === "front" && hasWindow && entries.size === 0 && message?.bursts.length > 0;
   document.querySelector("main").classList.toggle("keywords-only", keywordsOnly);
-  showHeader(message);
-  showKeywords(message);
-  showBiggest(outline, go);
+  byId("home").href = address({});
+  byId("when").hidden = page !== "front" || catalogue.outline.starts.length === 0;
+  if (!byId("when").hidden) showTimeline(shown.position, shown.following);
+  showHeader(message, shown);
+  showLanguages(message, choice.lang);
+  showSearchFields(choice);
   showStatus();
+
+  if (page === "front" && shown.following && hasWindow) {
+    nameInAddress({ start: shown.start, until: catalogue.newest > catalogue.lastEnd ? catalogue.newest + 1 : null });
+  }
+  if (choice.keyword !== drawn.keyword) showRelatedTo(choice.keyword ?? "");
+  if (drawn.page !== null && drawn.page !== page && page !== "search") {
+    byId("view").focus({ preventScroll: true });
+    scrollTo(0, 0);
+  }
+  Object.assign(drawn, { page, choice: JSON.stringify(choice), keyword: choice.keyword, revisedAt: catalogue.revised_at });
 }
 
 // Runs `task` soon, and again if asked meanwhile or if it failed: a replay sends thousands of windows a second.
@@ -80,34 +67,42 @@ function coalesced(task, pause) {
     while (wanted) {
       wanted = false;
       const failed = await task().then(() => false, (error) => (console.warn(error), true));
-      wanted ||= failed && view.connected;
-      await new Promise((resume) => setTimeout(resume, failed ? 2000 : pause));
+      wanted ||= failed && feed.connected;
+      if (failed || pause) await new Promise((resume) => setTimeout(resume, failed ? 2000 : pause));
     }
     running = false;
   };
 }
 
-const redraw = coalesced(draw, 0);
+const redraw = coalesced(async () => catalogue.openings && draw(), 0);
 const refreshRelations = coalesced(loadRelations, 2000);
+let connections = 0;
 const refresh = coalesced(async () => {
-  view.outline = await source.outline();
-  await draw();
+  const connection = connections;
+  await updateCatalogue(catalogue.connection !== connection);
+  if (catalogue.connection !== connection && entries.size > MANY_STORIES) setTimeout(prepareSearch, 1000);
+  catalogue.connection = connection;
+  if (catalogue.relations !== drawn.relations) refreshRelations();
+  drawn.relations = catalogue.relations;
+  redraw();
 }, 500);
 
-addEventListener("hashchange", redraw);
-addEventListener("resize", redraw);
+for (const event of ["popstate", "hashchange", "resize"]) addEventListener(event, redraw);
+byId("language").onchange = () => go({ ...chosen(), lang: byId("language").value || null });
+watchSearchFields();
+watchSlider();
 if (IS_REPORT) {
   refresh();
-  refreshRelations();
 } else {
-  setInterval(showStatus, 5000);
+  // Time alone can make the feed overdue, and the stories with it.
+  setInterval(() => feedStatus()[0] !== byId("status").textContent && redraw(), 2000);
   source.follow({
-    window: refresh,
-    relations: refreshRelations,
+    change: refresh,
     connection(connected) {
-      view.connected = connected;
-      if (connected) refresh();
-      showStatus();
+      feed.connected = connected;
+      connections += connected;
+      if (!connected) showStatus();
+      if (!connected) redraw();
     },
   });
 }

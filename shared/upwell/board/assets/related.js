@@ -3,17 +3,14 @@
 const SHOWN_PAIRS = { best: 4, ofTerm: 10 };
 let relations = [];
 
-// Opens the term's related terms if it has any, and otherwise its stories.
-function termButton(term) {
-  const onclick = () => {
-    const hasPairs = pairsOf(term).length > 0;
-    const field = byId(hasPairs ? "term" : "find");
-    field.value = term;
-    field.oninput();
-    field.closest("section").scrollIntoView({ block: "nearest" });
-  };
-  return written("button", term, { onclick });
-}
+byId("related").append(
+  element("h2", {}, "Related terms"),
+  element("input", { id: "term", type: "search", dir: "auto", placeholder: "Look up a term", ariaLabel: "Look up a term" }),
+  element("datalist", { id: "terms" }),
+  element("p", { id: "related-note", className: "note" }),
+  element("ol", { id: "pairs" }),
+);
+byId("term").setAttribute("list", "terms");
 
 function pairsOf(term) {
   const sought = term.trim().toLowerCase();
@@ -26,7 +23,7 @@ function pairRow(relation, term) {
   const [first, second] = swapped ? sides.reverse() : sides;
   // Shares of the day, since those are what was compared.
   const shares = ([, counts]) => toPeak(counts.map((count, day) => (count === null ? null : count / (relation.totals[day] || 1))));
-  const name = ([text], className) => element("span", { className }, termButton(text));
+  const name = ([text], className) => element("span", { className }, keywordLink(text));
   const lead = relation.lag_days ? [written("bdi", relation.a), ` leads by ${counted(relation.lag_days, "day")}`] : ["Same day"];
   return element(
     "li",
@@ -49,6 +46,11 @@ function showPairs() {
   byId("related-note").textContent = pairs.length
     ? `Share of each day's posts, ${pairs[0].first_day} to ${pairs[0].day}`
     : "No term is related to that one.";
+}
+
+function showRelatedTo(term) {
+  byId("term").value = term;
+  showPairs();
 }
 
 async function loadRelations() {

@@ -11,34 +11,45 @@ function peaks(values, columns) {
   return result;
 }
 
-function showTimeline(outline, position, go) {
-  const { starts } = outline;
+function showTimeline(position, following) {
+  const { starts, posts, scores, window_seconds: size } = catalogue.outline;
   const last = starts.length - 1;
   const columns = Math.max(20, Math.floor(byId("chart").clientWidth / 5));
   byId("chart").replaceChildren(
     chart("Posts and bursts in each window", {
-      posts: bars(toPeak(peaks(outline.posts, columns)), 1),
-      surge: bars(toPeak(peaks(outline.scores, columns).map(Math.sqrt)), Math.min(0.6, starts.length / 100)),
+      posts: bars(toPeak(peaks(posts, columns)), 1),
+      surge: bars(toPeak(peaks(scores, columns).map(Math.sqrt)), Math.min(0.6, starts.length / 100)),
       cursor: `M${(position + 0.5) / starts.length} 0V1`,
     }),
   );
   const ticks = new Set([0, 0.25, 0.5, 0.75, 1].map((share) => starts[Math.round(share * last)]));
-  const label = starts[last] - starts[0] > 30 * 86400 ? dateOf : (tick) => moment(tick, starts[last]);
-  byId("ticks").replaceChildren(...Array.from(ticks, (tick) => element("span", {}, label(tick))));
+  const label = starts[last] - starts[0] > 7 * DAY ? dateOf : (tick) => moment(tick, starts[last]);
+  patch(byId("ticks"), Array.from(ticks, (tick) => element("span", {}, label(tick))));
 
   const slider = Object.assign(byId("slider"), { max: last, value: position });
-  slider.ariaValueText = `${dateOf(starts[position])} ${clockOf(starts[position])}`;
-  slider.oninput = () => go(starts[slider.valueAsNumber]);
+  slider.ariaValueText = moment(starts[position], undefined, size % 60 ? toSecond : toMinute);
 
-  const openings = Object.values(outline.stories).map((trace) => trace.starts[0]).sort((a, b) => a - b);
+  const { openings } = catalogue;
+  const windowAt = (time) => (time === undefined ? undefined : starts[lastUpTo(starts, time)]);
   const targets = {
-    "earlier-story": openings[lastUpTo(openings, starts[position] - 1)],
+    "earlier-story": windowAt(openings[lastUpTo(openings, starts[position] - 1)]),
     earlier: starts[position - 1],
     later: starts[position + 1],
-    "later-story": openings[lastUpTo(openings, starts[position]) + 1],
-    latest: position < last ? starts[last] : undefined,
+    "later-story": position < last ? windowAt(openings[lastUpTo(openings, starts[position] + size - 1) + 1]) : undefined,
+    latest: IS_REPORT ? (position < last ? starts[last] : undefined) : following ? undefined : null,
   };
+  // A disabled button would lose the keyboard's focus.
   for (const [id, start] of Object.entries(targets)) {
-    Object.assign(byId(id), { disabled: start === undefined, onclick: () => go(start) });
+    Object.assign(byId(id), { ariaDisabled: start === undefined, onclick: () => start === undefined || go({ start }) });
   }
+}
+
+function watchSlider() {
+  const slider = byId("slider");
+  let dragging = false;
+  slider.oninput = () => {
+    go({ start: catalogue.outline.starts[slider.valueAsNumber] }, dragging);
+    dragging = true;
+  };
+  slider.onchange = () => (dragging = false);
 }

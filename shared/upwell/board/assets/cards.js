@@ -1,0 +1,111 @@
+// A story as it stood at some moment, and its card.
+
+const SPARKLINE_WINDOWS = 12;
+const SHORT_POST = 300; // Characters shown until the post is expanded.
+const CHARACTER_BREAKER = new Intl.Segmenter("en");
+const expandedPosts = new Set();
+
+const isNews = (message) => message.state === "new" || message.state === "update";
+const headlineOf = (message) => message.headline || message.title || "Text withdrawn";
+// An empty `lang` says that the language is unknown, and so not the page's English.
+const languageOf = (text) => ({ lang: text.lang ?? "" });
+
+// What was known of a story before the second `until`.
+function asOf(story, until) {
+  const size = catalogue.outline.window_seconds;
+  const messages = story.messages.filter((message) => seconds(message.at) < until);
+  const curve = story.starts.map((start, place) => [start, story.authors[place]]).filter(([start]) => start + size <= until);
+  const ended = story.ended !== null && story.ended < until ? story.ended : null;
+  // Messages count all voices but come seldom, and a window counts only its own. Either is a least number.
+  const voices = Math.max(greatest(messages.map((message) => message.authors)), greatest(curve.map(([, count]) => count)));
+  const news = messages.filter(isNews);
+  const isExact = messages.at(-1)?.state === "ended";
+  return { ...story, messages, news: news.length ? news : story.messages.slice(0, 1), curve, ended, voices, isExact, until };
+}
+
+// One word for where the story is going. Of the present, it can be said only while posts are arriving.
+function trend({ news, curve, ended, until }) {
+  if (ended !== null) return "Ended";
+  if (until === Infinity && (IS_REPORT || feedStatus()[1] === "trouble")) return "Last seen";
+  const newestStart = Math.min(until, catalogue.lastEnd) - catalogue.outline.window_seconds;
+  if (seconds(news[0].at) >= newestStart) return "New";
+  const voicesFrom = (start) => curve.findLast(([time]) => time === start)?.[1] ?? 0;
+  const [now, before] = [voicesFrom(newestStart), voicesFrom(newestStart - catalogue.outline.window_seconds)];
+  // Counts differ by about their square root through chance alone.
+  const chance = Math.sqrt(now + before);
+  if (seconds(news.at(-1).at) >= newestStart || now - before > chance) return "Growing";
+  return before - now > chance || now === 0 ? "Fading" : "Steady";
+}
+
+// Voices so far at each message, from none at the story's first post.
+const growth = (story) => [[story.began, 0], ...story.messages.map((message) => [seconds(message.at), message.authors])];
+
+function sparkline(story) {
+  const size = catalogue.outline.window_seconds;
+  if (story.curve.length < 2) return null;
+  const to = story.curve.at(-1)[0] + size;
+  const from = Math.min(story.curve[0][0], to - SPARKLINE_WINDOWS * size);
+  const voices = story.curve.map(([, count]) => count);
+  const label = `Voices in the last windows: ${voices.slice(-SPARKLINE_WINDOWS).join(", ")}`;
+  return chart(label, { voices: timeScale(from, to, greatest(voices)).bars(story.curve, size) });
+}
+
+function facts(story, now) {
+  const voices = story.isExact ? counted(story.voices, "voice") : `${amount(story.voices)}+ voices`;
+  return [
+    element("span", { className: "badge" }, trend(story)),
+    element("small", {}, `Began ${moment(story.began, now)} · ${voices}`),
+  ];
+}
+
+const toneOf = (story) => trend(story).toLowerCase().replace(" ", "-");
+
+function example(post, now) {
+  const key = `${post.id} ${post.created_at} ${post.author}`;
+  const characters = post.text.length > SHORT_POST ? Array.from(CHARACTER_BREAKER.segment(post.text), (part) => part.segment) : [];
+  const [isLong, isExpanded] = [characters.length > SHORT_POST, expandedPosts.has(key)];
+  const text = isLong && !isExpanded ? `${characters.slice(0, SHORT_POST).join("")}…` : post.text;
+  const onclick = () => {
+    if (!expandedPosts.delete(key)) expandedPosts.add(key);
+    redraw();
+  };
+  const more = isLong && element("button", { className: "more", ariaExpanded: isExpanded, onclick }, isExpanded ? "Less" : "More");
+  const time = link(post.url, moment(seconds(post.created_at), now));
+  const byline = element("small", {}, post.author && written("bdi", post.author), post.author && " · ", time, more);
+  const dir = direction(post.text);
+  return element("blockquote", { key, dir }, written("p", text, { dir, ...languageOf(post) }), byline);
+}
+
+const examples = (posts, now) => element("div", { key: "examples", className: "examples" }, ...posts.map((post) => example(post, now)));
+
+const chips = (keywords, dir) => element("div", { key: "chips", className: "chips", dir }, ...[...new Set(keywords)].map(keywordLink));
+
+function storyLink(story, properties = {}) {
+  const first = story.messages.find(isNews) ?? story.messages[0];
+  return written("a", headlineOf(first), { href: address({ story: story.id }), ...languageOf(first), ...properties });
+}
+
+function card(story, { now, posts, lead = false }) {
+  const latest = story.news.at(-1);
+  const headline = storyLink(story);
+  const update = story.news.length > 1 && element(
+    "div",
+    { key: `update ${latest.id}`, className: "update" },
+    element("small", {}, `Update ${moment(seconds(latest.at), now)}`),
+    written("p", headlineOf(latest), languageOf(latest)),
+  );
+  // A post that only repeats the headline above it is shown last.
+  const others = latest.examples.toSorted((a, b) => a.text.includes(latest.headline) - b.text.includes(latest.headline));
+  const shown = new Set(others.slice(0, posts));
+  return element(
+    "article",
+    { key: story.id, className: `${toneOf(story)}${lead ? " lead" : ""}` },
+    element("div", { key: "facts", className: "facts" }, ...facts(story, now), sparkline(story)),
+    element("h3", { dir: headline.dir }, headline),
+    update,
+    chips(latest.keywords.slice(0, lead ? 10 : 5), headline.dir),
+    examples(latest.examples.filter((post) => shown.has(post)), now),
+  );
+}
+
+const heading = (text) => element("h2", { key: text }, text);

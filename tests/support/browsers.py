@@ -1,0 +1,42 @@
+"""Starts the system's own browsers, with their background networking turned off."""
+
+import os
+
+from tests.support.programs import program
+
+CHROMIUM_FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+FIREFOX_PREFERENCES = {
+    "network.dns.disabled": True,
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.trr.mode": 5,
+    "dom.push.connection.enabled": False,
+    "app.normandy.enabled": False,
+    "app.update.disabledForTesting": True,
+    "extensions.update.enabled": False,
+    "media.gmp-manager.updateEnabled": False,
+    "browser.region.network.url": "",
+    "datareporting.healthreport.uploadEnabled": False,
+    "datareporting.usage.uploadEnabled": False,
+    "services.settings.server": "data:,#remote-settings-dummy/v1",
+}
+
+
+def launch(playwright, name):
+    if name == "chromium":
+        executable = os.environ.get("CHROMIUM") or program("chromium", "chromium-browser", "google-chrome")
+        return playwright.chromium.launch(executable_path=executable, args=CHROMIUM_FLAGS)
+    # This channel drives an unpatched Firefox, through WebDriver BiDi.
+    return playwright.firefox.launch(
+        channel="moz-firefox",
+        executable_path=os.environ.get("FIREFOX") or program("firefox-esr", "firefox"),
+        firefox_user_prefs=FIREFOX_PREFERENCES,
+        env={**os.environ, "MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1"},
+    )
