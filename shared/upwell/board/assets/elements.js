@@ -31,3 +31,7 @@ function link(url, text) {
   if (!/^https?:\/\//i.test(url ?? "")) return element("bdi", { dir: "ltr" }, text);
   return element("a", { href: url, target: "_blank", rel: "noopener noreferrer", dir: "ltr" }, text);
 }
+
+// Without case, accents or drawn-out letters. It stands in for the pipeline's folding where there is no server to ask.
+const loosely = (text) =>
+  text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f]/g, "").replace(/(\p{L})\1\1+/gu, "$1");

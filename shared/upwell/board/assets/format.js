@@ -28,10 +28,6 @@ function moment(unix, now, clock = toMinute) {
 const LANGUAGE_NAMES = new Intl.DisplayNames("en", { type: "language" });
 const languageName = (code) => (/^[a-z]{2,3}$/.test(code) ? LANGUAGE_NAMES.of(code) : code);
 
-// Without case, accents or drawn-out letters. It stands in for the pipeline's folding where there is no server to ask.
-const loosely = (text) =>
-  text.normalize("NFKD").toLowerCase().replace(/[\u0300-\u036f\u0591-\u05c7\u0640\u064b-\u065f]/g, "").replace(/(\p{L})\1\1+/gu, "$1");
-
 const amount = (value) => value.toLocaleString("en-GB", { maximumFractionDigits: value < 10 ? 1 : 0 });
 const counted = (count, one, many = `${one}s`) => `${amount(count)} ${count === 1 ? one : many}`;
 const greatest = (values) => values.reduce((most, value) => Math.max(most, value), 0);
