@@ -26,13 +26,18 @@ class ReadingMeter:
 
     def __init__(self) -> None:
         self.posts = 0
+        self.actions = 0  # Deletions and the like, which are no posts.
+        self._notes: list[str] = []
         self.dropped: Counter[str] = Counter()
         self._reports = 0
         self._every = 1 if sys.stderr.isatty() else 10
         self._shown_at = time.monotonic()
 
     def add(self, batch: "Batch") -> None:
-        self.posts += len(batch.posts)
+        actions = batch.posts["action"].count() if "action" in batch.posts else 0
+        self.posts += len(batch.posts) - actions
+        self.actions += actions
+        self._notes += batch.notes
         self.dropped += batch.dropped + Counter(record.reason for record in batch.rejected)
         for record in batch.rejected[: max(REPORTS_SHOWN - self._reports, 0)]:
             where = record.source if record.line is None else f"{record.source}, line {record.line}"
@@ -48,6 +53,13 @@ class ReadingMeter:
         for batch in batches:
             self.add(batch)
             yield batch
+
+    def say_notes(self) -> None:
+        """Say which fields were used, and how many actions were met. Every command that reads ends with this."""
+        for note in self._notes:
+            say(note)
+        if self.actions:
+            say(f"Deletions and other actions: {self.actions:,}.")
 
     def _show(self, status: str) -> None:
         if not sys.stderr.isatty():
@@ -71,3 +83,4 @@ def reported(batches: Iterable["Batch"]) -> Iterator["Batch"]:
     meter = ReadingMeter()
     yield from meter.watch(batches)
     say(f"Read {meter.posts + meter.dropped.total():,} records, dropped {by_reason(meter.dropped)}.")
+    meter.say_notes()

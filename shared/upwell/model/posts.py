@@ -52,3 +52,4 @@ class Batch:
     posts: pl.DataFrame = field(default_factory=SCHEMA.to_frame)
     rejected: list[Rejected] = field(default_factory=list)
     dropped: Counter[str] = field(default_factory=Counter)  # Sound posts that need no report, by reason: "repeat".
+    notes: list[str] = field(default_factory=list)  # Sentences for the end of a run, on which fields were used.

@@ -20,7 +20,7 @@ from upwell.settings.reading import Reading
 
 
 def read_columns(
-    path: str, names: Sequence[str], reading: Reading, dates: Sequence[str] = ()
+    path: str, names: Sequence[str], reading: Reading, dates: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> Iterator[pl.DataFrame] | None:
     """Frames of `names` and `line`: strings, or dates for those in `dates`. A faulty row is an error.
 
@@ -30,8 +30,8 @@ def read_columns(
 
     @lru_cache(64)
     def layout_of(found: tuple[str, ...]) -> Layout:
-        layout = bind({name: first_of(pl.col(name).str.strip_chars()) for name in names}, found)
-        if len(layout.paths) < len(names):
+        layout = bind({name: first_of(pl.col(name).str.strip_chars()) for name in (*names, *optional)}, found)
+        if not all(name in layout.paths for name in names):
             raise NoLayout(f"the fields should be {', '.join(names)}")
         return layout
 
