@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.streams import NOON, Stream, detect, keywords
-from upwell.model.posts import SCHEMA
+from upwell.model.posts import CONTENT, as_posts
 
 STOPWORDS = ["the", "of"]
 sentences = st.lists(st.sampled_from(["red", "card", "goal", "2-0", "#derby", *STOPWORDS]), min_size=1, max_size=6)
@@ -46,7 +46,7 @@ def test_ranking_equals_the_reference(windows, top):
     rows = [
         (None, NOON + timedelta(minutes=m), text, None, "en", None) for m, texts in enumerate(windows) for text in texts
     ]
-    found = detect(pl.DataFrame(rows, SCHEMA, orient="row"), score="paper", top=top)
+    found = detect(as_posts(pl.DataFrame(rows, CONTENT, orient="row")), score="paper", top=top)
     assert [window["posts"] for window in found] == [len(texts) for texts in windows]
     for window, ranking in zip(found, reference(windows), strict=True):
         expected = [(keyword, count, pytest.approx(rise, abs=1e-11)) for keyword, count, rise in ranking[: top or None]]

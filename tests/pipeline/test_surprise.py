@@ -111,10 +111,14 @@ def test_a_small_language_leads_its_own_list():
     assert window["languages"]["fi"]["posts"] == 45
 
 
-def test_baselines_decay_across_a_gap():
-    stream = Stream(minutes=20)
-    stream.event(100_000, "eruption", posts=200)
-    assert all_keywords(stream.detect()) == []
+@pytest.mark.parametrize("trickle", [0, 1])
+def test_an_outage_does_not_erase_the_past(trickle):
+    stream = Stream(minutes=30, posts=400)
+    for minute in range(30, 180):
+        stream.chatter(minute, trickle)
+    stream.chatter(180, 400)
+    stream.event(180, "eruption", posts=15)
+    assert all_keywords(stream.detect()) == ["eruption"]
 
 
 @pytest.mark.parametrize("score", ["surprise", "paper"])

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, kernel, values
-from upwell.scoring.baseline import decay_over, surprise
-from upwell.scoring.scored import totals_of
+from upwell.compiled import Array, frozen, kernel, values
+from upwell.model.language_codes import ANY_LANGUAGE
+from upwell.scoring.baseline import ageing, decay_over, surprises
+from upwell.scoring.scored import UNDER_TODAYS_KEYS, totals_of
 from upwell.text.keywords import is_phrase, language_of
 
 # Words are sampled from this expected count up.
@@ -25,28 +26,35 @@ FADED = 0.2
 TAIL_ALLOWANCE = 2.0
 # The stream is taken to be calm until the sample outweighs this many words.
 CALM_WORDS = 500
-# When the common words are all up, the baseline is too low: an event has diluted it. A rise under TIDE_NOTICED is
-# chance, and the estimate starts from TIDE_WORDS words that did not move.
+# The tide is the factor by which the common words are all above their expected counts, as after an event that diluted
+# the baseline. A tide under TIDE_NOTICED is chance. Its estimate starts from TIDE_WORDS words that did not move, and
+# no word counts for more than MOST_RISE.
 TIDE_NOTICED, TIDE_WORDS, MOST_RISE = 1.1, 20, 8.0
 # Whole numbers add up the same over any number of shards.
 UNIT = 1000
-SAMPLES = pl.Schema(dict.fromkeys(["window", "words", "deviations", "squares", "rises"], pl.Int64()))
+# Sums over a shard's words, and facts about the window on which all shards agree. Release 0.1 lacks the facts.
+SUMS, FACTS = ["words", "deviations", "squares", "rises"], ["ageing", "under_todays_keys"]
+SAMPLES = pl.Schema(dict.fromkeys(["window", *SUMS, *FACTS], pl.Int64()))
 
 
 @dataclass(frozen=True)
 class Noise:
     """Decaying sums: the common words' variance beyond Poisson's, and their number."""
 
-    window: int = 0
     excess: float = 0.0
     words: float = 0.0
 
 
 @kernel
-def sample(baseline: Array, elapsed: int, entries: Array, counts: Array) -> tuple[int, int, int, int]:
-    """The number of common words, and in `UNIT`s the sums of their deviations, the squares, and count / expected."""
+def sample(baseline: Array, entries: Array, counts: Array) -> tuple[int, int, int, int, int, int]:
+    """Takes `MEMORY` rows, and a window's sorted entries and their counts. Returns `SUMS` and `FACTS`.
+
+    The first is the number of common words. The rest are in `UNIT`s: the sums of their deviations, of the squares and
+    of count / expected, then the window's `ageing`, and the share of the baseline learned under today's keys.
+    """
     now, _ = totals_of(entries, counts)
     past, first = totals_of(baseline["entry"], baseline["voices"])
+    aged = ageing(now, past)
     words = deviations = squares = rises = 0
     for row in range(first, len(baseline)):
         entry, language = baseline[row].entry, language_of(baseline[row].entry)
@@ -54,7 +62,7 @@ def sample(baseline: Array, elapsed: int, entries: Array, counts: Array) -> tupl
             expected = baseline[row].voices * now[language] / past[language]
             place = np.searchsorted(entries, entry)
             count = counts[place] if place < len(entries) and entries[place] == entry else 0
-            history = past[language] * decay_over(elapsed) / now[language]
+            history = past[language] * decay_over(aged) / now[language]
             deviation = min((count - expected) / math.sqrt(expected + expected / history), CLIP)
             if history >= 0.2 and count > FADED * expected:
                 words, deviations = words + 1, deviations + round(UNIT * deviation)
@@ -62,40 +70,51 @@ def sample(baseline: Array, elapsed: int, entries: Array, counts: Array) -> tupl
                     squares + round(UNIT * deviation**2),
                     rises + round(UNIT * min(count / expected, MOST_RISE)),
                 )
-    return words, deviations, squares, rises
+    under_todays_keys = past[UNDER_TODAYS_KEYS] / past[ANY_LANGUAGE] if past[ANY_LANGUAGE] else 1.0
+    return words, deviations, squares, rises, round(UNIT * aged), round(UNIT * under_todays_keys)
 
 
 def allow_for_noise(rows: pl.DataFrame, samples: pl.DataFrame, noise: Noise) -> tuple[pl.DataFrame, Noise]:
-    """Score candidates again, each by its window's tide and the noise of the windows before it."""
-    sums = samples.group_by("window").sum().sort("window").select(SAMPLES.names()).to_numpy(order="c", writable=True)
-    tides, burstiness, *latest = _follow(sums, noise.window, noise.excess, noise.words)
+    """Score candidates again, each by its window's tide and the noise of the windows before it.
+
+    The rows also get the column `under_todays_keys`, from 0 to 1.
+    """
+    samples = samples.match_to_schema(SAMPLES, missing_columns="insert")
+    windows = samples.group_by("window").agg(pl.sum(*SUMS), pl.min(*FACTS).fill_null(UNIT)).sort("window")
+    sums = windows.to_numpy(order="c", writable=True)
+    tides, burstiness, *latest = _follow(sums, noise.excess, noise.words)
     own = np.searchsorted(sums[:, 0], rows["window"].to_numpy())
-    calm = values(rows["count"]), values(rows["expected"]), values(rows["dispersion"])
-    expected, dispersions, scores = _rescored(*calm, tides[own], burstiness[own])
-    return rows.with_columns(expected=expected, dispersion=dispersions, score=scores), Noise(*latest)
+    expected, dispersions = _widened(values(rows["expected"]), values(rows["dispersion"]), tides[own], burstiness[own])
+    scores = surprises(values(rows["count"]), frozen(expected), frozen(dispersions))
+    settled = {"expected": expected, "dispersion": dispersions, "score": scores}
+    return rows.with_columns(**settled, under_todays_keys=sums[own, -1] / UNIT), Noise(*latest)
 
 
 @kernel
-def _follow(sums: Array, last: int, excess: float, sampled: float) -> tuple[Array, Array, Any, Any, Any]:
+def _follow(sums: Array, excess: float, sampled: float) -> tuple[Array, Array, Any, Any]:
+    """Takes a row of `SAMPLES` a window, in order, and the fields of the `Noise` before them.
+
+    Returns each window's tide and burstiness, and the fields of the `Noise` after them.
+    """
     tides, burstiness = np.empty(len(sums)), np.empty(len(sums))
     for row in range(len(sums)):
-        window, words, deviations, squares, rises = sums[row]
-        decay = decay_over(max(window - last, 0))
-        last, excess, sampled = window, excess * decay, sampled * decay
+        _, words, deviations, squares, rises, aged, _ = sums[row]
+        decay = decay_over(aged / UNIT)
+        excess, sampled = excess * decay, sampled * decay
         tide = (rises / UNIT + TIDE_WORDS) / (words + TIDE_WORDS)
         tides[row] = tide if tide >= TIDE_NOTICED else 1.0
         burstiness[row] = TAIL_ALLOWANCE * max(excess, 0) / (sampled + CALM_WORDS)
         if words > 1:  # What the words did together is no noise: an event lowers all their shares.
             excess += squares / UNIT - (deviations / UNIT) ** 2 / words - (words - 1)
             sampled += words - 1
-    return tides, burstiness, last, excess, sampled
+    return tides, burstiness, excess, sampled
 
 
 @kernel
-def _rescored(counts: Array, means: Array, dispersions: Array, tides: Array, burstiness: Array) -> tuple[Array, ...]:
-    expected, widened, scores = np.empty(len(counts)), np.empty(len(counts)), np.empty(len(counts))
-    for row in range(len(counts)):
+def _widened(means: Array, dispersions: Array, tides: Array, burstiness: Array) -> tuple[Array, Array]:
+    """Each array has a value a candidate. Returns the expected counts and dispersions that allow for the last two."""
+    expected, widened = np.empty(len(means)), np.empty(len(means))
+    for row in range(len(means)):
         expected[row] = round(means[row] * tides[row], 4)
         widened[row] = round(dispersions[row] + burstiness[row] / expected[row], 4)
-        scores[row] = round(surprise(counts[row], expected[row], widened[row]), 3)
-    return expected, widened, scores
+    return expected, widened

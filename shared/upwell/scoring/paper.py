@@ -9,10 +9,10 @@ import numpy as np
 
 from upwell.compiled import Array, kernel, values
 from upwell.model.language_codes import ANY_LANGUAGE
-from upwell.scoring.score import Arrivals, Score, Step
+from upwell.scoring.score import Arrivals, KeywordCounter, Score, Step
 from upwell.scoring.scored import SCORED, put, totals_of
-from upwell.text.keywords import LONGEST_PHRASE, PHRASE_BIT, language_of, post_keywords, scratch_for
-from upwell.text.tokenised_span import TokenisedSpan
+from upwell.text.keywords import LANGUAGE_BITS, LONGEST_PHRASE, PHRASE_BIT, language_of, post_keywords, scratch_for
+from upwell.text.tokenised_span import TokenisedPosts
 from upwell.text.tokens import Tokens
 
 # `credit` is the keyword's arrivals less the windows since it entered: rule 3 applies when it is negative.
@@ -24,24 +24,34 @@ DECIMALS = 12
 class Paper(Score):
     """The paper corrects nothing afterwards, so the shards' rows are final."""
 
-    has_stories = False
+    has_stories = hides_habits = False
     memory = MEMORY
 
     @property
     def candidates_needed(self) -> int:
         return self.ranking.top
 
-    def count(self, tokenised: TokenisedSpan) -> Arrivals:
-        languages = values(tokenised.posts["language"])
-        return Arrivals(*_occurrences(tokenised.tokens, tokenised.firsts, languages, self.ranking.per_language))
+    def counter(self) -> KeywordCounter:
+        def count(batch: TokenisedPosts, _: bool) -> Arrivals:
+            languages = values(batch.posts["language"])
+            return Arrivals(*_occurrences(batch.tokens, batch.firsts, languages, self.ranking.per_language))
+
+        return count
 
     def step(self, memory: Array, elapsed: int, entries: Array, counts: Array) -> Step:
-        return Step(*_step(memory, elapsed, entries, counts))
+        return Step(*_step(memory, elapsed, entries, counts, 0))
+
+    def describe(self, memory: Array, elapsed: int, entries: Array, counts: Array, least: int) -> Array:
+        rows = _step(memory, elapsed, entries, counts, least)[1]
+        return rows[rows["entry"] & LANGUAGE_BITS == ANY_LANGUAGE]
 
 
 @kernel
 def _occurrences(tokens: Tokens, post_firsts: Array, languages: Array, by_language: bool) -> tuple[Array, Array, Array]:
-    """An entry for each occurrence, where each window's entries begin, and what each post adds to the total."""
+    """Takes each window's first post and each post's language. Returns the fields of `Arrivals`.
+
+    An occurrence has an entry for the list over all languages, and with `by_language` another for its own.
+    """
     entries = np.empty(LONGEST_PHRASE * len(tokens.keys) * (1 + by_language), np.uint64)
     firsts, weights = np.zeros(len(post_firsts), np.int64), np.zeros(len(languages), np.int64)
     keys, extents = scratch_for(tokens)
@@ -60,11 +70,14 @@ def _occurrences(tokens: Tokens, post_firsts: Array, languages: Array, by_langua
 
 
 @kernel
-def _step(table: Array, elapsed: int, entries: Array, counts: Array) -> tuple[Array, Array]:
-    """Score a window that comes `elapsed` windows after the table's. Returns the new table and the rising rows."""
+def _step(table: Array, elapsed: int, entries: Array, counts: Array, describe_from: int) -> tuple[Array, Array]:
+    """Scores the sorted `entries` and `counts` of a window that comes `elapsed` windows after the `MEMORY` table's.
+
+    Returns the new table, and `SCORED` rows: those that rise or, unless `describe_from` is 0, all with such a count.
+    """
     sizes, _ = totals_of(entries, counts)
     sizes_before, _ = totals_of(table["entry"], table["count"])
-    new, rising = np.empty(len(table) + len(entries), MEMORY), np.empty(min(len(table), len(entries)), SCORED)
+    new, rising = np.empty(len(table) + len(entries), MEMORY), np.empty(len(entries), SCORED)
     old = now = size = found = 0
     while old < len(table) or now < len(entries):
         old_entry = table[old].entry if old < len(table) else ~np.uint64(0)
@@ -80,11 +93,13 @@ def _step(table: Array, elapsed: int, entries: Array, counts: Array) -> tuple[Ar
         if credit >= 0:
             new[size].entry, new[size].count, new[size].credit = entry, count, credit
             size += 1
-        if known and count and count >= before and entry >= PHRASE_BIT:
+        ranked = known and count >= before
+        if count and entry >= PHRASE_BIT and (count >= describe_from if describe_from else ranked):
             language = language_of(entry)
-            share_before = before / sizes_before[language] if before else 0.0
-            rise = round(count / sizes[language] - share_before, DECIMALS)
-            if rise > 0:
-                put(rising[found], entry, count, round(share_before * sizes[language], 4), 0.0, rise)
+            share_before = before / sizes_before[language] if before and known else 0.0
+            rise = round(count / sizes[language] - share_before, DECIMALS) * ranked
+            if rise > 0 or describe_from:
+                expected = round(share_before * sizes[language], 4) if known else np.nan
+                put(rising[found], entry, count, expected, 0.0, max(rise, 0.0))
                 found += 1
     return new[:size], rising[:found].copy()

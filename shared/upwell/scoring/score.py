@@ -1,6 +1,7 @@
 """The interface of a score. To add one, write a subclass in a file of its own and name it in `scores`."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from typing import ClassVar, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from upwell.compiled import Array
 from upwell.scoring.burstiness import Noise
 from upwell.scoring.phrases import Keyword
 from upwell.settings.detection import Ranking
-from upwell.text.tokenised_span import TokenisedSpan
+from upwell.text.tokenised_span import TokenisedPosts
 
 
 class Arrivals(NamedTuple):
@@ -19,6 +20,10 @@ class Arrivals(NamedTuple):
     entries: Array  # A keyword's key plus a language, once for each time that it counts.
     firsts: Array  # Where each window's entries begin, and where the last one's end.
     weights: Array  # What each post adds to its language's total.
+
+
+# Counts a span's batches of posts in turn. The second argument says whether more batches follow.
+KeywordCounter = Callable[[TokenisedPosts, bool], Arrivals]
 
 
 class Step(NamedTuple):
@@ -33,6 +38,7 @@ class Score(ABC):
     """A way of ranking keywords. It holds no state. Its methods come in the order in which the stages call them."""
 
     has_stories: ClassVar[bool]
+    hides_habits: ClassVar[bool]
     memory: ClassVar[np.dtype]  # A row of what a shard remembers. The rows are sorted by their field `entry`.
 
     def __init__(self, ranking: Ranking) -> None:
@@ -44,16 +50,31 @@ class Score(ABC):
         """The most rows that one list can use, or 0 for all."""
 
     @abstractmethod
-    def count(self, tokenised: TokenisedSpan) -> Arrivals:
-        """In the packer: what counts in these posts."""
+    def counter(self) -> KeywordCounter:
+        """In the packer: a counter for one span."""
 
     @abstractmethod
     def step(self, memory: Array, elapsed: int, entries: Array, counts: Array) -> Step:
         """In a shard: score the counts of a window that comes `elapsed` windows after the last one with posts."""
 
-    def settle(self, rows: pl.DataFrame, samples: pl.DataFrame, noise: Noise) -> tuple[pl.DataFrame, Noise]:
+    @abstractmethod
+    def describe(self, memory: Array, elapsed: int, entries: Array, counts: Array, least: int) -> Array:
+        """For the history: a `SCORED` row for every keyword with a count of `least` or more, bursting or not.
+
+        It takes what `step` takes. The expected count is NaN where there is no past to go by.
+        """
+
+    def settle(self, rows: pl.DataFrame, samples: Sequence[pl.DataFrame], noise: Noise) -> tuple[pl.DataFrame, Noise]:
         """In the merge: correct the rows by what only all shards together know."""
         return rows, noise
+
+    def review(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """In the merge: correct the rows by the columns that `second_look.look_up` adds."""
+        return rows
+
+    def bursting(self, rows: pl.DataFrame) -> pl.DataFrame:
+        """In the merge: the rows that still burst after a correction."""
+        return rows
 
     def listed(self, keywords: list[Keyword]) -> list[Keyword]:
         """In the merge: which of one list's keywords, best first, are shown."""

@@ -12,6 +12,11 @@ from upwell.model.language_codes import LANGUAGE_COUNT
 from upwell.model.spans import Span
 from upwell.text.keywords import PHRASE_BIT
 
+# A window's first rows are its totals: one for each language, one over all, and this one. It repeats the total over
+# all, but release 0.1 did not write it. So it tells how much of a baseline was learned since some keys changed.
+UNDER_TODAYS_KEYS = LANGUAGE_COUNT
+TOTALS = UNDER_TODAYS_KEYS + 1
+
 # The entry's language is the list that the row competes in.
 SCORED = np.dtype([("entry", "u8"), ("count", "i8"), ("expected", "f8"), ("dispersion", "f8"), ("score", "f8")])
 
@@ -31,8 +36,8 @@ class Candidates:
 
 @inline
 def totals_of(entries: Array, counts: Array) -> tuple[Array, int]:
-    """The totals by language, and the first row after them."""
-    totals, row = np.zeros(LANGUAGE_COUNT), 0
+    """Takes a window's sorted entries and their counts. Returns its `TOTALS` totals, and the first row after them."""
+    totals, row = np.zeros(TOTALS), 0
     while row < len(entries) and entries[row] < PHRASE_BIT:
         totals[entries[row]] = counts[row]
         row += 1
@@ -41,6 +46,7 @@ def totals_of(entries: Array, counts: Array) -> tuple[Array, int]:
 
 @inline
 def put(row: Any, entry: Any, count: int, expected: float, dispersion: float, score: float) -> None:
+    """Fill a row of `SCORED`."""
     row.entry, row.count, row.expected, row.dispersion, row.score = entry, count, expected, dispersion, score
 
 

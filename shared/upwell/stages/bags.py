@@ -1,7 +1,7 @@
 """Bags of keywords: a span's counts, which can be split by keyword and added up."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -16,10 +16,11 @@ from upwell.text.keywords import PHRASE_BIT
 class Bag:
     """Window `windows[w]` has the rows `firsts[w]` up to `firsts[w + 1]`, sorted by entry.
 
-    An entry is a keyword's key plus a language. Each window begins with its totals, whose key is 0.
+    An entry is a keyword's key plus a language. Each window begins with its totals, whose key is 0. A packer may send
+    a large span as several bags, which add up. Only its last has the `span`.
     """
 
-    span: Span
+    span: Span | None
     windows: np.ndarray
     firsts: np.ndarray
     entries: np.ndarray
@@ -34,12 +35,33 @@ class Bag:
             yield window, entries[start:end], counts[start:end]
 
 
-def add_up(bags: Sequence[Bag]) -> Bag:
-    if len(bags) == 1:
-        return bags[0]
-    left, right = add_up(bags[: len(bags) // 2]), add_up(bags[len(bags) // 2 :])
+class BagSum:
+    """Adds up bags as they arrive. Only bags of like size are added, so that a row is copied a few times at most."""
+
+    def __init__(self) -> None:
+        self._sums: list[Bag] = []  # Each is over twice as large as the next.
+
+    def add(self, bag: Bag) -> None:
+        while self._sums and len(self._sums[-1].entries) <= 2 * len(bag.entries):
+            bag = _sum(self._sums.pop(), bag)
+        self._sums.append(bag)
+
+    def take(self) -> Bag | None:
+        """The sum of the bags, if there were any. It starts again from nothing."""
+        total = self._sums.pop() if self._sums else None
+        while total and self._sums:
+            total = _sum(self._sums.pop(), total)
+        return total
+
+    def close(self, span: Span) -> Bag:
+        """The sum, as the last bag of a span."""
+        nothing = np.zeros(0, np.int64), np.zeros(1, np.int64), np.zeros(0, np.uint64), np.zeros(0, np.uint32)
+        return replace(self.take() or Bag(None, *nothing), span=span)
+
+
+def _sum(left: Bag, right: Bag) -> Bag:
     windows = np.union1d(left.windows, right.windows)
-    return Bag(left.span, windows, *_add(windows, left.columns(), right.columns()))
+    return Bag(None, windows, *_add(windows, left.columns(), right.columns()))
 
 
 def split_by_keyword(bag: Bag, shards: int) -> list[Bag]:
@@ -56,6 +78,7 @@ def split_by_keyword(bag: Bag, shards: int) -> list[Bag]:
 def _select(
     firsts: Array, entries: Array, counts: Array, low: np.uint64, high: np.uint64
 ) -> tuple[Array, Array, Array]:
+    """Takes and returns a bag's columns. It keeps each window's totals, and the entries from `low` up to `high`."""
     new_firsts, new_entries, new_counts = np.zeros(len(firsts), np.int64), np.empty_like(entries), np.empty_like(counts)
     size = 0
     for window in range(len(firsts) - 1):
@@ -71,6 +94,7 @@ def _select(
 
 @kernel
 def _add(windows: Array, left: tuple[Array, ...], right: tuple[Array, ...]) -> tuple[Array, Array, Array]:
+    """Takes the `columns` of two bags and the windows of both. Returns their sum's `firsts`, `entries` and `counts`."""
     (a_windows, a_firsts, a_entries, a_counts), (b_windows, b_firsts, b_entries, b_counts) = left, right
     firsts = np.zeros(len(windows) + 1, np.int64)
     entries = np.empty(len(a_entries) + len(b_entries), np.uint64)
