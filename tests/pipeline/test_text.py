@@ -1,4 +1,3 @@
-import html
 import re
 
 import numpy as np
@@ -9,7 +8,7 @@ from hypothesis import strategies as st
 from icu4py.breakers import WordBreaker
 
 from tests.support.streams import NOON, Stream, detect, keywords
-from upwell.model.posts import SCHEMA, Batch
+from upwell.model.posts import CONTENT, Batch, as_posts
 from upwell.settings.detection import Filtering, WordLists
 from upwell.stages.pipeline import count_days
 from upwell.text.copies import bare_texts
@@ -24,7 +23,7 @@ def tokens(*texts):
 
 
 def terms(text, lang="en"):
-    posts = pl.DataFrame([(None, NOON, text, None, lang, None)] * 3, SCHEMA, orient="row")
+    posts = as_posts(pl.DataFrame([(None, NOON, text, None, lang, None)] * 3, CONTENT, orient="row"))
     [day] = count_days([Batch(posts)], Filtering(), WordLists())
     return set(day.terms["term"])
 
@@ -121,23 +120,24 @@ def test_a_name_bursts_inside_sentences(lang, name, sentences):
 
 def prepared_alone(text):
     unspaced = "\u0e00-\u0eff\u3005\u3041-\u30ff\u3400-\u9fff\uff66-\uff9f"
-    text = re.sub(f"(#[{unspaced}]+)#", r"\1 ", text)
-    for _ in range(2):
-        text = re.sub("&#?[0-9A-Za-z]{1,8};", lambda entity: html.unescape(entity[0]), text)
-    run = f"(?<![#＃{unspaced}])[{unspaced}]+"
-    return re.sub(run, lambda found: WORD_GAP.join(["", *WordBreaker(found[0], "und"), ""]), text)
+    text = re.sub(f"([#＃][a7]*[{unspaced}][a7{unspaced}]*)[#＃]", r"\1 ", text)
+
+    def cut(found):
+        return WORD_GAP.join(["", *WordBreaker(found[1], "und"), ""]) if found[1] else found[0]
+
+    return re.sub(f"[#＃][a7{unspaced}]*|([{unspaced}]+)", cut, text)
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)
 @given(
     st.lists(
-        st.lists(st.sampled_from([*"#＃ \na😀’&;日本語のテキストไทย々ｶ", "&amp;", "amp;", "&#x65e5;"])).map("".join),
+        st.lists(st.sampled_from("#＃ \na7😀’;日本語のテキスト・ไทย々ｶ")).map("".join),
         max_size=8,
     )
 )
 def test_a_batch_is_prepared_as_each_text_would_be_alone(texts):
     column = pl.Series(texts, dtype=pl.String)
-    assert prepare(column).fill_null(column).to_list() == list(map(prepared_alone, texts))
+    assert prepare(column).to_list() == list(map(prepared_alone, texts))
     assert column.to_list() == texts
 
 
@@ -166,7 +166,9 @@ def test_any_text_goes_through(texts):
         (None, NOON.replace(minute=minute), text, None, None, None) for minute in (0, 1, 1) for text in [*texts, "a"]
     ]
     windows = detect(
-        pl.DataFrame([*rows, (*rows[-1][:2], "zz", None, None, None)], SCHEMA, orient="row"), score="paper", top=0
+        as_posts(pl.DataFrame([*rows, (*rows[-1][:2], "zz", None, None, None)], CONTENT, orient="row")),
+        score="paper",
+        top=0,
     )
     assert [window["posts"] for window in windows] == [len(texts) + 1, 2 * len(texts) + 3]
     assert all(keyword.strip() for keyword in keywords(windows[1]))

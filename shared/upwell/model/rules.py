@@ -28,3 +28,4 @@ class Rules:
     blocked_terms: tuple[str, ...] = ()
     blocked_authors: tuple[str, ...] = ()  # In lower case, without the @.
     adjustments: Adjustments = Adjustments()
+    blocked_sites: tuple[str, ...] = ()  # Each a host, and perhaps the start of a path.

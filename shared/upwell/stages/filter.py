@@ -8,15 +8,18 @@ import polars as pl
 
 from upwell.compiled import Array, buffers, kernel, values
 from upwell.compiled.hashing import add_if_new, hash_strings, mix, slots_for
+from upwell.model.rules import Rules
 from upwell.model.spans import Piece, split
 from upwell.settings.detection import Filtering
-from upwell.text.copies import bare_texts
+from upwell.text.blocking import has_blocked_term
+from upwell.text.copies import stripped
 from upwell.text.languages import UNWANTED, languages_of
+from upwell.text.own_words import own_words
 from upwell.text.prepare import prepare
 
 
 class Filter:
-    """Serves one lane, whose pieces it must get in order: the first use of a text in a window is not a copy."""
+    """Serves one partition, whose pieces it must get in order: the first use of a text in a window is not a copy."""
 
     def __init__(self, filtering: Filtering) -> None:
         self._filtering = filtering
@@ -26,7 +29,8 @@ class Filter:
 
     def clean(self, piece: Piece) -> Piece:
         posts = piece.posts.rechunk()
-        bare = bare_texts(posts["text"])
+        own = own_words(posts["text"])
+        bare = stripped(own)
         languages = languages_of(posts["lang"], bare, piece.rules.adjustments.applied_to(self._filtering))
         wanted, bots = languages != UNWANTED, posts["bot"].fill_null(False).to_numpy()
         copies = self._copies(np.where(wanted & ~bots, bare.fingerprints, 0), values(posts["window"]))
@@ -40,10 +44,12 @@ class Filter:
         )
         if not wanted.all():
             self.dropped["other language"] += int((~wanted).sum())
-            posts = posts.filter(wanted)
+            posts, own = posts.filter(wanted), own.filter(wanted)
         if piece.closes:
             self._seen, self._seen_posts = self._seen[:0], 0
-        return replace(piece, posts=posts.hstack([prepare(posts["text"])]))
+        prepared = prepare(own).alias("prepared")
+        posts = posts.hstack([prepared.set(prepared == posts["text"], None)])  # Null where the text itself will do.
+        return replace(piece, posts=_hide_blocked_asides(posts, piece.rules))
 
     def _copies(self, fingerprints: Array, windows: Array) -> Array:
         self._seen_posts += len(fingerprints)
@@ -52,14 +58,23 @@ class Filter:
         return _seen_before(fingerprints, windows, self._seen)
 
 
-def split_by_author(piece: Piece, lanes: int) -> list[Piece]:
-    """An author's posts share a lane, so that the lanes' counts of voices add up."""
-    return split(piece, piece.posts["voice"].to_numpy(), lanes)
+def split_by_author(piece: Piece, partitions: int) -> list[Piece]:
+    """An author's posts share a partition, so that the partitions' counts of voices add up."""
+    return split(piece, piece.posts["voice"].to_numpy(), partitions)
+
+
+def _hide_blocked_asides(posts: pl.DataFrame, rules: Rules) -> pl.DataFrame:
+    """Later stages get no tokens for quoted lines and opening handles, and would miss a blocked term there."""
+    if not (rules.blocked_terms or rules.blocked_authors):
+        return posts
+    has_aside = posts["prepared"].is_not_null() | posts["text"].str.contains(r"^\s*(?:RT )?@")
+    rows = has_aside.arg_true().filter(has_blocked_term(posts["text"].filter(has_aside), rules))
+    return posts.with_columns(posts["hidden"].clone().scatter(rows, True))
 
 
 @kernel
 def _voices(authors: Array, offsets: Array, places: Array) -> Array:
-    """A post with no author is a voice of its own."""
+    """A hash of each author `authors[offsets[p]:offsets[p + 1]]`. A post with none is a voice of its own."""
     voices = hash_strings(authors, offsets)
     for post in range(len(voices)):
         if offsets[post] == offsets[post + 1]:
@@ -69,6 +84,7 @@ def _voices(authors: Array, offsets: Array, places: Array) -> Array:
 
 @kernel
 def _moved(seen: Array, slots: int) -> Array:
+    """The set of hashes `seen`, in a table of `slots` slots."""
     larger = np.zeros(slots, np.uint64)
     for key in seen[seen != 0]:
         add_if_new(larger, slots, key)
@@ -77,6 +93,7 @@ def _moved(seen: Array, slots: int) -> Array:
 
 @kernel
 def _seen_before(fingerprints: Array, windows: Array, seen: Array) -> Array:
+    """Whether each post's fingerprint was in the set `seen` for its window already. Adds them all to it."""
     copies = np.zeros(len(fingerprints), np.bool_)
     for post, fingerprint in enumerate(fingerprints):
         if fingerprint:

@@ -14,9 +14,10 @@ LAST_LATIN_OR_GREEK = 0x3FF
 
 # Filled as characters turn up: doing all of Unicode would take seconds.
 KINDS = np.zeros(0x110000, np.uint8)
-FOLDS = np.zeros(0x110000, np.int64)
+FOLDS = np.zeros(0x110000, np.int64)  # Up to LONGEST_FOLD characters of CODE_BITS each, the first one lowest.
+CAPITALS = np.zeros(0x110000, np.bool_)
 
-_VARIANTS = str.maketrans("øłđħıةىٱیک’‘`´ʼ‐‑–−٫", "oldhiهيايك'''''----.") | {ord("æ"): "ae", ord("œ"): "oe"}
+_VARIANTS = str.maketrans("øłđħıةىٱیک’‘`´ʼ‐‑–−٫～", "oldhiهيايك'''''----.〜") | {ord("æ"): "ae", ord("œ"): "oe"}
 _LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
 
 
@@ -54,7 +55,7 @@ def _describe(character: str) -> tuple[int, str]:
 
 
 def learn(data: Array) -> None:
-    """Make `KINDS` and `FOLDS` cover every character in UTF-8 `data`."""
+    """Make `KINDS`, `FOLDS` and `CAPITALS` cover every character in UTF-8 `data`."""
     for code in _unseen(data, KINDS).tolist():
         _enter(code)
 
@@ -62,6 +63,7 @@ def learn(data: Array) -> None:
 def _enter(code: int) -> None:
     kind, folded = _describe(chr(code))
     FOLDS[code] = sum(ord(part) << (CODE_BITS * place) for place, part in enumerate(folded))
+    CAPITALS[code] = chr(code).isupper()
     KINDS[code] = kind  # Last, since another thread takes it to mean that the fold is there.
 
 
@@ -76,8 +78,17 @@ def decode(data: Array, position: int) -> tuple[int, int]:
     return int(code), size
 
 
+@inline
+def character_at(data: Array, position: int) -> tuple[int, int]:
+    """The character of any size at `position`, and its size."""
+    if data[position] < 0x80:
+        return int(np.int64(data[position])), 1
+    return decode(data, position)
+
+
 @kernel
 def _unseen(data: Array, kinds: Array) -> Array:
+    """The distinct characters of UTF-8 `data` that are still UNSEEN in `kinds`, and 0."""
     found = {np.int64(0)}
     for position in range(len(data)):
         if data[position] >= 0xC0:

@@ -1,23 +1,30 @@
-"""Recognises one text pasted or reposted many times, whatever links, mentions, tags and signs are added to it."""
+"""Recognises a text that is pasted many times, whatever its case and the links, handles, tags and signs in it."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, buffers, inline, kernel, strings
+from upwell.compiled import Array, buffers, inline, loop, strings
 from upwell.compiled.hashing import HASH_SEED, absorb, mix
+from upwell.text import characters
+from upwell.text.characters import CODE_BITS, DIGIT, LETTER, SPACE, decode
+from upwell.text.own_words import own_words
+from upwell.text.stretches import LINK, OPENING, stretches_of
 
 # Many people type the same few letters by themselves: "GOAL", "happy new year everyone", "Earthquake!" and a photo.
 LETTERS_OF_A_COPY, LETTERS_BESIDE_A_LINK = 24, 12
+# They type one tag by itself too, however long, and a few short ones.
+TAGS_OF_A_LONG_COPY, TAGS_OF_ANY_COPY = 2, 4
 
-_AT, _DOT, _SLASH, _COLON, _UNDERSCORE, _HASH, _SPACE, _NINE, _A, _Z, _R, _T = map(ord, "@./:_# 9azRT")
-_FIRST_BYTE_OF_SIGNS, _FIRST_BYTE_OF_EMOJI, _FIRST_BYTE_OF_SELECTORS = 0xE2, 0xF0, 0xEF
-_ALPHANUMERIC = np.array([chr(byte).isalnum() and byte < 0x80 for byte in range(256)])
+_HASH, _UNDERSCORE, _R, _SPACE, _LINE_BREAK = map(ord, "#_R \n")
+_FIRST_SYLLABIC = 0x800  # From here on, a character says about as much as two letters.
+# `characters.KINDS` and `characters.FOLDS`.
+_Table = tuple[Array, Array]
 
 
 class BareTexts(NamedTuple):
-    """Texts without links, mentions and "RT". The fingerprint is 0 where equal texts need not be copies."""
+    """Texts without links, handles and "RT". The fingerprint is 0 where equal texts need not be copies."""
 
     data: Array
     offsets: Array
@@ -29,84 +36,84 @@ class BareTexts(NamedTuple):
 
 
 def bare_texts(texts: pl.Series) -> BareTexts:
-    return BareTexts(*_strip_all(*buffers(texts)))
+    """From texts as they were posted."""
+    return stripped(own_words(texts))
+
+
+def stripped(own: pl.Series) -> BareTexts:
+    """From texts that went through `own_words`."""
+    data, offsets = buffers(own)
+    characters.learn(data)
+    columns = np.zeros(len(offsets), np.int64), np.empty(len(own), np.uint64), np.empty(len(own), np.int64)
+    bare = BareTexts(np.empty(len(data), np.uint8), *columns)
+    _strip_all(data, offsets, stretches_of(data, offsets), (characters.KINDS, characters.FOLDS), bare)
+    return bare._replace(data=bare.data[: bare.offsets[-1]])
+
+
+@loop
+def _strip_all(data: Array, offsets: Array, stretches: Array, table: _Table, bare: BareTexts) -> None:
+    """Fill `bare` from the UTF-8 texts `data[offsets[p]:offsets[p + 1]]`, leaving out their `stretches`."""
+    size = row = 0
+    for post in range(len(offsets) - 1):
+        at, end, linked, repost = offsets[post], offsets[post + 1], False, False
+        while True:
+            stretch = stretches[row]
+            for place in range(np.uint64(at), np.uint64(min(stretch.start, end))):
+                bare.data[np.uint64(size)] = data[place]
+                size += 1
+            if stretch.start >= end:
+                break
+            linked |= stretch.kind == LINK
+            repost |= stretch.kind == OPENING and data[stretch.start] == _R
+            at, row = stretch.end, row + 1
+        bare.offsets[post + 1] = size
+        bare.fingerprints[post], bare.letters[post] = _judge(bare.data, bare.offsets[post], size, table, linked, repost)
 
 
 @inline
-def _in_address(data: Array, at: int, end: int) -> bool:
-    """At "://", or at a dot before two small letters. A missing space loses a word, but in every copy alike."""
-    if at + 2 >= end:
-        return False
-    if data[at] == _COLON:
-        return data[at + 1] == _SLASH and data[at + 2] == _SLASH
-    return _A <= data[at + 1] <= _Z and _A <= data[at + 2] <= _Z
+def _judge(bare: Array, start: int, end: int, table: _Table, linked: bool, repost: bool) -> tuple[Any, int]:
+    """The fingerprint of `bare[start:end]`, and its number of letters."""
+    words, letters, tag_sum, tag_letters, tags = _hashes(bare, start, end, table, linked)
+    if letters >= (LETTERS_BESIDE_A_LINK if linked or repost else LETTERS_OF_A_COPY):
+        return words, letters
+    if linked:  # Its tags and numbers are most of what it says.
+        words, letters, tag_sum, tag_letters, tags = _hashes(bare, start, end, table, False)
+    in_all = letters + tag_letters
+    tag_paste = tags >= (TAGS_OF_A_LONG_COPY if in_all >= LETTERS_OF_A_COPY else TAGS_OF_ANY_COPY)
+    copyable = repost or tag_paste or (linked and in_all >= LETTERS_BESIDE_A_LINK)
+    return mix(words, tag_sum) if copyable else np.uint64(0), letters if letters >= LETTERS_BESIDE_A_LINK else in_all
+
+
+@loop
+def _hashes(bare: Array, at: int, end: int, table: _Table, skip_digits: bool) -> tuple[Any, int, Any, int, int]:
+    """For the UTF-8 text `bare[at:end]`: a hash of the folded letters and digits outside its tags, and their number;
+    then the same for its tags, whose order plays no part; then the number of tags. A repeated letter counts once.
+    """
+    kinds, folds = table
+    state, letters, previous, least_kind = HASH_SEED, 0, 0, LETTER if skip_digits else DIGIT
+    words, word_letters, tag_sum, tag_letters, tags, in_tag = state, 0, np.uint64(0), 0, 0, False
+    while at <= end:
+        code, size = np.int64(bare[np.uint64(at)]) if at < end else _SPACE, 1
+        if code >= 0x80:
+            code, size = decode(bare, at)
+        kind, fold, at = kinds[np.uint64(code)], folds[np.uint64(code)], at + size
+        if (fold == _HASH) | in_tag:
+            if in_tag and (kind == SPACE or fold in (_HASH, _LINE_BREAK)):
+                tag_sum += mix(state, 0) if letters else np.uint64(0)
+                tag_letters, tags = tag_letters + letters, tags + (letters > 0)
+                state, letters, in_tag = words, word_letters, False
+            if fold == _HASH:
+                words, word_letters, state, letters, in_tag = state, letters, HASH_SEED, 0, True
+        counts = (kind >= least_kind) & (fold != _UNDERSCORE)
+        while fold >> CODE_BITS:  # One character may fold to several, as "ß" does.
+            first, fold = fold & ((1 << CODE_BITS) - 1), fold >> CODE_BITS
+            state, letters, previous = _added(state, letters, previous, first, counts)
+        state, letters, previous = _added(state, letters, previous, fold, counts)
+    return mix(state, 0), letters, tag_sum, tag_letters, tags
 
 
 @inline
-def _strip(data: Array, at: int, end: int, bare: Array, size: int) -> tuple[int, bool]:
-    """Append one text to `bare`. Returns the new size, and whether the text had a link."""
-    floor, linked = size, False
-    while at < end:
-        byte = data[np.uint64(at)]  # An unsigned index needs no test for being negative.
-        if byte == _AT:
-            at += 1
-            while at < end and (_ALPHANUMERIC[data[at]] or data[at] == _UNDERSCORE or data[at] == _DOT):
-                at += 1
-            continue
-        if byte in (_DOT, _COLON) and _in_address(data, at, end) and size > floor and _ALPHANUMERIC[bare[size - 1]]:
-            while size > floor and _SPACE < bare[size - 1] < 0x80:
-                size -= 1
-            while at < end and _SPACE < data[at] < 0x80:
-                at += 1
-            linked = True
-            continue
-        bare[np.uint64(size)] = byte
-        size, at = size + 1, at + 1
-    return size, linked
-
-
-@inline
-def _fingerprint(bare: Array, at: int, end: int, skip_tags: bool, skip_digits: bool) -> tuple[np.uint64, int]:
-    """A hash of the letters and digits, and their number: repeats count once, and a syllable or ideograph twice."""
-    state, letters, previous = HASH_SEED, 0, 0
-    while at < end:
-        byte = bare[np.uint64(at)]
-        if byte == _HASH and skip_tags:
-            while at < end and bare[at] > _SPACE:
-                at += 1
-            continue
-        if byte < 0x80:
-            counts = _ALPHANUMERIC[byte] & ((byte > _NINE) | (not skip_digits))
-            state = absorb(state, byte | 0x20) if counts else state
-            letters += counts & (byte != previous)
-            previous, at = byte, at + 1
-            continue
-        size = 2 if byte < 0xE0 else 3 if byte < 0xF0 else 4
-        selector = byte == _FIRST_BYTE_OF_SELECTORS and bare[at + 1] == 0xB8
-        if not (byte == _FIRST_BYTE_OF_SIGNS or selector or (byte == _FIRST_BYTE_OF_EMOJI and bare[at + 1] == 0x9F)):
-            for place in range(at, at + size):
-                state = absorb(state, bare[place])
-            letters += min(size - 1, 2) * (bare[at + size - 1] != previous)
-            previous = bare[at + size - 1]
-        at += size
-    return mix(state, 0), letters
-
-
-@kernel
-def _strip_all(data: Array, offsets: Array) -> tuple[Array, Array, Array, Array]:
-    posts = len(offsets) - 1
-    bare, ends = np.empty(len(data), np.uint8), np.zeros(posts + 1, np.int64)
-    fingerprints, letters = np.empty(posts, np.uint64), np.empty(posts, np.int64)
-    for post in range(posts):
-        at, end = offsets[post], offsets[post + 1]
-        repost = (
-            end - at > 4 and data[at] == _R and data[at + 1] == _T and data[at + 2] == _SPACE and data[at + 3] == _AT
-        )
-        ends[post + 1], linked = _strip(data, at + 3 * repost, end, bare, ends[post])
-        fingerprint, letters[post] = _fingerprint(bare, ends[post], ends[post + 1], True, linked)
-        sentence = letters[post] >= LETTERS_OF_A_COPY
-        if letters[post] < LETTERS_BESIDE_A_LINK:  # Its tags and numbers are most of what it says.
-            fingerprint, letters[post] = _fingerprint(bare, ends[post], ends[post + 1], False, False)
-        copyable = repost or sentence or (linked and letters[post] >= LETTERS_BESIDE_A_LINK)
-        fingerprints[post] = fingerprint if copyable else np.uint64(0)
-    return bare[: ends[posts]], ends, fingerprints, letters
+def _added(state: Any, letters: int, previous: int, char: int, counts: bool) -> tuple[Any, int, int]:
+    """The hash, the number of letters and the last character after one more, which matters only if it `counts`."""
+    weight = 1 + (char >= _FIRST_SYLLABIC)
+    return absorb(state, char) if counts else state, letters + weight * (counts & (char != previous)), char

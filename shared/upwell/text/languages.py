@@ -13,7 +13,7 @@ from upwell.compiled import Array
 from upwell.model.language_codes import NUMBERS, UNKNOWN, number_of
 from upwell.settings.detection import Filtering
 from upwell.text.copies import BareTexts
-from upwell.text.marking import built_in_stopwords
+from upwell.text.stopwords import built_in_stopwords
 
 UNWANTED = -1
 

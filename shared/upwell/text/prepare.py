@@ -1,7 +1,4 @@
-"""The slow steps that few posts need before tokenising: HTML entities, and scripts written without spaces."""
-
-import html
-import re
+"""Finds the words of scripts that are written without spaces, a slow step that the filter does once for all."""
 
 import numpy as np
 import polars as pl
@@ -17,26 +14,18 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3005\u3041-\u30ff\u
 _IS_UNSPACED = np.zeros(0x10000, np.bool_)
 for _first, _last in zip(_UNSPACED[::3], _UNSPACED[2::3], strict=True):
     _IS_UNSPACED[ord(_first) : ord(_last) + 1] = True
-_WEIBO_TAG = f"(#[{_UNSPACED}]+)#"  # The second sign ends the tag, and starts no other.
-_ENTITY = re.compile("&#?[0-9A-Za-z]{1,8};")
+_WEIBO_TAG = f"([#＃][0-9A-Za-z]*[{_UNSPACED}][0-9A-Za-z{_UNSPACED}]*)[#＃]"  # The second sign starts no other tag.
+_TAG_SO_FAR = r"[#＃][\w·･゠〜～〃゛゜]*$"
+_TAG_GOES_ON = r"^[\w·･゠〜～〃゛゜]*$"
 
 
-def prepare(texts: pl.Series) -> pl.Series:
-    """The texts as the tokeniser should see them, or null where it can take the text as it is."""
-    data, offsets = buffers(texts)
-    unspaced = np.diff(_unspaced_characters(data).searchsorted(offsets)) > 0
-    rows = (texts.str.contains(_ENTITY.pattern) | pl.Series(unspaced)).arg_true()
-    prepared = pl.Series("prepared", dtype=pl.String).extend_constant(None, len(texts))
-    if len(rows):
-        prepared.scatter(rows, _segmented(_unescaped(texts.gather(rows).str.replace_all(_WEIBO_TAG, "${1} "))))
-    return prepared
-
-
-def _unescaped(texts: pl.Series) -> pl.Series:
-    for _ in range(2):  # Twice, since posts that were passed on by a feed carry "&amp;amp;".
-        rows = texts.str.contains(_ENTITY.pattern).arg_true()
-        texts.scatter(rows, [_ENTITY.sub(lambda entity: html.unescape(entity[0]), text) for text in texts.gather(rows)])
-    return texts
+def prepare(own: pl.Series) -> pl.Series:
+    """Texts that went through `own_words`, as the tokeniser should see them."""
+    data, offsets = buffers(own)
+    rows = np.flatnonzero(np.diff(_unspaced_characters(data).searchsorted(offsets)))
+    if not len(rows):
+        return own
+    return own.clone().scatter(rows, _segmented(own.gather(rows).str.replace_all(_WEIBO_TAG, "${1} ")))
 
 
 def _unspaced_characters(data: Array) -> Array:
@@ -54,12 +43,19 @@ def _segmented(texts: pl.Series) -> pl.Series:
     ends = characters[np.diff(characters, append=-1) != 3] + 3
     cuts = np.sort(np.concatenate([offsets, starts, ends]))
     pieces, runs = strings(data, cuts), cuts.searchsorted(starts, "right") - 1
-    before = pieces.gather(runs - 1)
-    runs = runs[~(before.str.ends_with("#") | before.str.ends_with("＃")).to_numpy()]
+    runs = runs[~_in_tag(pieces.gather(runs - 1), starts, ends)]
     if len(runs):
         pieces.scatter(runs, _between_words(pieces.gather(runs)))
     data, piece_offsets = buffers(pieces)
     return strings(data, piece_offsets[cuts.searchsorted(offsets)]).str.strip_suffix("\n")
+
+
+def _in_tag(before: pl.Series, starts: Array, ends: Array) -> Array:
+    """Whether each run is part of a tag, given the text `before` it, back to the last run or the start of its post."""
+    opens = before.str.contains(_TAG_SO_FAR).to_numpy()
+    adjoins = starts - before.str.len_bytes().to_numpy() == np.append(-1, ends[:-1])
+    goes_on = adjoins & before.str.contains(_TAG_GOES_ON).to_numpy()
+    return opens[np.maximum.accumulate(np.where(goes_on, 0, np.arange(len(opens))))]
 
 
 def _between_words(runs: pl.Series) -> pl.Series:

@@ -1,13 +1,19 @@
 """Reads the user's stopwords and block list."""
 
 import logging
+import re
+from dataclasses import replace
 from pathlib import Path
 
 from upwell.model.errors import UpwellError
 from upwell.model.rules import Rules
 from upwell.settings.detection import WordLists
+from upwell.text.blocking import host_and_path
+from upwell.text.words import word_keys
 
 LARGEST_FILE = 1_000_000
+_HOST = r"(?:[\w-]+\.)+[^\W\d_][\w-]+"
+_SITE = re.compile(rf"(?:[a-z]+://|@?\*@|@?\*\.)?{_HOST}\.?(?::\d+)?(?:[/?]\S*)?", re.IGNORECASE)
 log = logging.getLogger(__name__)
 
 
@@ -35,12 +41,32 @@ class RuleFiles:
         return [_version(path) if path else None for path in self._paths]
 
     def _read(self) -> Rules:
-        stopwords, blocked = (_entries(path) if path else [] for path in self._paths)
-        return Rules(
-            tuple(stopwords),
-            tuple(entry for entry in blocked if not entry.startswith("@")),
-            tuple(entry[1:].lower() for entry in blocked if entry.startswith("@")),
-        )
+        stopwords, blocklist = self._paths
+        blocked = _block_list(blocklist) if blocklist else Rules()
+        return replace(blocked, stopwords=tuple(sorted(_entries(stopwords))) if stopwords else ())
+
+
+def _block_list(path: Path) -> Rules:
+    """An entry that can match nothing is reported and left out, so that it does not cost the user the others."""
+    entries = _entries(path)
+    terms, authors, sites = set(), set(), set()
+    for (entry, line), words in zip(entries.items(), word_keys(list(entries)), strict=True):
+        is_site = _SITE.fullmatch(entry)
+        if is_site:
+            sites.add("".join(host_and_path(entry.lstrip("@*."))))
+        if is_site and not re.fullmatch(_HOST, entry):
+            continue
+        if re.search(r"^\*|\*$", entry):
+            log.warning("%s, line %d: %r can match nothing, since * is no wildcard here.", path, line, entry)
+        elif entry.startswith("@") and entry[1:].strip():
+            authors.add(entry[1:].strip().lower())
+        elif words:
+            terms.add(entry)  # "Node.js" has the shape of a site too.
+        elif not is_site:
+            log.warning("%s, line %d: %r can match nothing, since it has no word, @author or site.", path, line, entry)
+    return Rules(
+        blocked_terms=tuple(sorted(terms)), blocked_authors=tuple(sorted(authors)), blocked_sites=tuple(sorted(sites))
+    )
 
 
 def _version(path: Path) -> tuple[int, ...] | None:
@@ -51,8 +77,8 @@ def _version(path: Path) -> tuple[int, ...] | None:
     return (status.st_ino, status.st_size, status.st_mtime_ns) if path.is_file() else ()
 
 
-def _entries(path: Path) -> list[str]:
-    """One entry a line. "# " starts a comment, and "#word" is a tag."""
+def _entries(path: Path) -> dict[str, int]:
+    """Each entry with the number of its line. "# " starts a comment, and "#word" is a tag."""
     try:
         with path.open(encoding="utf-8-sig") as file:
             text = file.read(LARGEST_FILE + 1)
@@ -62,5 +88,5 @@ def _entries(path: Path) -> list[str]:
         raise UpwellError(f"{path} is not UTF-8; save it as UTF-8") from None
     if len(text) > LARGEST_FILE:
         raise UpwellError(f"{path} is longer than the limit of {LARGEST_FILE:,} characters")
-    lines = {line.strip() for line in text.splitlines()}
-    return sorted(line for line in lines if line and line.split()[0] != "#")
+    lines = enumerate(map(str.strip, text.split("\n")), 1)
+    return {line: number for number, line in lines if line and line.split()[0] != "#"}

@@ -10,20 +10,20 @@ from upwell.compiled import Array, buffers, inline, longest_stretch, loop
 from upwell.compiled.hashing import HASH_SEED, absorb, mix
 from upwell.text import characters
 from upwell.text.characters import ACCENT, CODE_BITS, DIGIT, IGNORED, LAST_LATIN_OR_GREEK, LETTER, SIGN, SPACE, decode
+from upwell.text.signs import starts_word, word_end
 from upwell.text.stems import arabic_stem, korean_stem_end
+from upwell.text.stretches import MENTION, stretches_of
 
 # A token's flags. JOINED: it can continue a phrase. STOP: only inside a phrase. WEAK: only in a phrase.
 JOINED, STOP, WEAK, BLOCKED = 1, 2, 4, 8
+# TAG: a #tag or a $TICKER. NUMBER: it starts with a digit. ACCENTED: folding may have taken an accent from it.
+TAG, HANDLE, NUMBER, ACCENTED = 16, 32, 64, 128
 
 LONGEST_WORD = 100
 _PADDING = 4  # Lets the scanner look ahead without checking for the end.
-_HASH, _AT, _DOT, _APOSTROPHE, _HYPHEN, _SLASH, _COLON, _COMMA, _QUOTE, _S, _I, _X = map(ord, "#@.'-/:,\"six")
-_AMPERSAND, _NINE, _VOICING_MARKS = ord("&"), ord("9"), (0x3099, 0x309A)
-_ARABIC_FIRST, _ARABIC_LAST, _HANGUL_FIRST, _HANGUL_LAST = 0x600, 0x6FF, 0xAC00, 0xD7A3
-
-
-def _spell(word: str) -> int:
-    return int.from_bytes(word.encode())
+_HASH, _AT, _DOLLAR, _APOSTROPHE, _HYPHEN, _QUOTE, _BREAK, _S, _I, _X = map(ord, "#@$'-\"!six")
+_NINE, _VOICING_MARKS = ord("9"), (0x3099, 0x309A)
+_ARABIC_FIRST, _ARABIC_LAST, _HANGUL_FIRST, _HANGUL_LAST, _HAN_FIRST = 0x600, 0x6FF, 0xAC00, 0xD7A3, 0x3400
 
 
 def _key_of(word: str) -> np.uint64:
@@ -31,10 +31,8 @@ def _key_of(word: str) -> np.uint64:
         return cast(Any, mix).py_func(reduce(cast(Any, absorb).py_func, word.encode(), HASH_SEED), 0)
 
 
-_RT, _HTT, _HTTP, _HTTPS = map(_key_of, ["rt", "htt", "http", "https"])
-_WWW = _spell("www")
-_DOMAINS = tuple(map(_spell, ["com", "org", "net", "gov", "edu"]))
-_ELISIONS = tuple(map(_spell, ["c", "d", "j", "l", "m", "n", "s", "t", "qu"]))
+# "htt" and the like are what is left of a link in a post that was cut short.
+_NO_WORDS = tuple(map(_key_of, ["rt", "htt", "http", "https", "_", "__", "___"]))
 
 
 class Tokens(NamedTuple):
@@ -48,8 +46,8 @@ class Tokens(NamedTuple):
     flags: Array
 
 
-def tokenise(texts: pl.Series) -> Tokens:
-    """Tokenise texts that went through `prepare`."""
+def tokenise(texts: pl.Series, replies: bool = True) -> Tokens:
+    """Tokenise texts that went through `prepare`. With `replies`, the handles that open a text give no tokens."""
     data, offsets = buffers(texts)
     characters.learn(data)
     room = 2 * longest_stretch(offsets) + _PADDING
@@ -58,74 +56,132 @@ def tokenise(texts: pl.Series) -> Tokens:
     position = np.int32 if len(data) < 2**31 else np.int64
     columns = [np.empty(most, kind) for kind in (np.uint64, position, np.uint16, np.uint8)]
     firsts = np.zeros(len(offsets), np.int64)
-    _scan(Tokens(data, firsts, *columns), offsets, (characters.KINDS, characters.FOLDS), scratch)
+    stretches = stretches_of(data, offsets, replies)
+    _scan(Tokens(data, firsts, *columns), offsets, stretches, (characters.KINDS, characters.FOLDS), scratch)
     return Tokens(data, firsts, *(column[: firsts[-1]] for column in columns))
 
 
+@loop
+def _scan(
+    tokens: Tokens, offsets: Array, stretches: Array, table: tuple[Array, Array], scratch: tuple[Array, ...]
+) -> None:
+    """Fill `tokens`, whose `data` holds post `p` from byte `offsets[p]` up to `offsets[p + 1]`.
+
+    `stretches` are the posts' links, handles and so on, and `table` is the kind and the fold of every character. Each
+    post is first folded into `scratch`: its characters, their kinds, and the byte at which each one stood. It is then
+    cut into words there. The fourth array of `scratch` is room for one word's stem.
+    """
+    (data, firsts, keys, starts, sizes, flags), (chars, kinds, places, stem) = tokens, scratch
+    count = stretch = 0
+    for post in range(len(offsets) - 1):
+        length, stretch = _fold_post(data, offsets[post], offsets[post + 1], stretches, stretch, table, scratch)
+        at, joined = 0, 0
+        while at < length:
+            start, char, kind = at, chars[np.uint64(at)], kinds[np.uint64(at)]
+            at += 1
+            if kind == SPACE:
+                continue
+            if kind < DIGIT and not starts_word(chars, kinds, start):
+                hyphenates = char == _HYPHEN and start > 0 and kinds[start - 1] >= DIGIT
+                joined = joined if hyphenates or char in (_APOSTROPHE, _QUOTE) else 0
+                continue
+            while kinds[np.uint64(at)] >= DIGIT:
+                at += 1
+            if kinds[np.uint64(at)] == SIGN or kind == DIGIT:
+                at = word_end(chars, kinds, places, start, at)
+
+            possessive = chars[at - 2] == _APOSTROPHE and chars[at - 1] == _S and at - start > 2
+            end = at - 2 * possessive
+            key, tripled = _hash(chars, start, end)
+            if tripled or max(char, chars[end - 1]) >= _ARABIC_FIRST:
+                key = _stem_key(chars[start:end], kind == LETTER, stem)
+            kept = end - start <= LONGEST_WORD and key not in _NO_WORDS
+            if kept:
+                size = places[end] - places[start]
+                keys[count], starts[count], sizes[count] = key, places[start], min(size, 0xFFFF)
+                flags[count] = joined | _flags(chars, kind, start, end, size)
+                count += 1
+            joined = JOINED * kept
+            at += kinds[np.uint64(at)] == SPACE
+        firsts[post + 1] = count
+
+
 @inline
-def _fold(data: Array, start: int, end: int, table: tuple[Array, Array], post: tuple[Array, Array, Array]) -> int:
-    """Write one post's folded characters, their kinds and their byte positions. Returns their number."""
-    (all_kinds, folds), (chars, kinds, places) = table, post
+def _fold_post(
+    data: Array, at: int, end: int, stretches: Array, row: int, table: tuple[Array, Array], scratch: tuple[Array, ...]
+) -> tuple[int, int]:
+    """Fold `data[at:end]` into `scratch`. Returns the number of characters, and the next post's row of `stretches`.
+
+    The signs inside a handle become letters, and any other stretch becomes one sign, which breaks a phrase.
+    """
+    chars, kinds, places, _ = scratch
     count = 0
-    while start < end:
-        byte, row = data[np.uint64(start)], np.uint64(count)  # An unsigned index needs no test for being negative.
+    while True:
+        stretch = stretches[row]
+        mention = stretch.start < end and stretch.kind == MENTION
+        count = _fold(data, at, stretch.end if mention else min(stretch.start, end), table, scratch, count)
+        if stretch.start >= end:
+            break
+        if mention:
+            inside = count - 1
+            while inside >= 0 and places[inside] > stretch.start:
+                kinds[inside], inside = max(kinds[inside], DIGIT), inside - 1
+        else:
+            chars[count], kinds[count], places[count] = _BREAK, SIGN, stretch.start
+            count += 1
+        at, row = stretch.end, row + 1
+    for beyond in range(count, count + _PADDING):
+        chars[beyond], kinds[beyond], places[beyond] = 0, SPACE, end
+    return count, row
+
+
+@inline
+def _fold(data: Array, at: int, end: int, table: tuple[Array, Array], scratch: tuple[Array, ...], count: int) -> int:
+    """Add the folded characters of `data[at:end]` to the `count` that `scratch` holds. Returns their new number."""
+    (all_kinds, folds), (chars, kinds, places, _) = table, scratch
+    while at < end:
+        byte, row = data[np.uint64(at)], np.uint64(count)  # An unsigned index needs no test for being negative.
         if byte < 0x80:
-            chars[row], kinds[row], places[row] = folds[byte], all_kinds[byte], start
-            count, start = count + 1, start + 1
+            chars[row], kinds[row], places[row] = folds[byte], all_kinds[byte], at
+            count, at = count + 1, at + 1
             continue
-        code, size = decode(data, start)
+        code, size = decode(data, at)
         kind, fold = all_kinds[code], folds[code]
         if kind == ACCENT:
             kind = (
                 LETTER if count and kinds[count - 1] == LETTER and chars[count - 1] > LAST_LATIN_OR_GREEK else IGNORED
             )
         while fold and kind != IGNORED:
-            chars[count], kinds[count], places[count] = fold & ((1 << CODE_BITS) - 1), kind, start
+            chars[count], kinds[count], places[count] = fold & ((1 << CODE_BITS) - 1), kind, at
             count, fold = count + 1, fold >> CODE_BITS
-        start += size
-    for beyond in range(count, count + _PADDING):
-        chars[beyond], kinds[beyond], places[beyond] = 0, SPACE, end
+        at += size
     return count
 
 
 @inline
-def _short_word(chars: Array, start: int, end: int) -> int:
-    """A word of up to five ASCII letters as a number that can be compared with `_spell`."""
-    number = 0
-    for place in range(start, min(end, start + 6)):
-        number = (number << 8) | min(chars[place], 0xFF)
-    return number
+def _hash(chars: Array, start: int, end: int) -> tuple[Any, bool]:
+    """A word's key, and whether it has three of a character in a row."""
+    state, previous, repeats, tripled = HASH_SEED, 0, False, False
+    for place in range(np.uint64(start), np.uint64(end)):
+        char = chars[place]
+        state, tripled = absorb(state, char), tripled | (repeats & (char == previous))
+        previous, repeats = char, char == previous
+    return mix(state, 0), tripled
 
 
-@inline
-def _continues(chars: Array, kinds: Array, start: int, sign: int) -> bool:
-    """Whether the sign at `sign` is inside a word: 2-0, 7.8, don't, U.S, F-16, AT&T, @a.bsky.social."""
-    char = chars[sign]
-    if chars[start] == _AT:
-        return char in (_DOT, _AT)
-    if kinds[sign - 1] == DIGIT and kinds[sign + 1] == DIGIT:
-        return char in (_HYPHEN, _DOT, _COLON, _COMMA, _SLASH)
-    if char == _APOSTROPHE:
-        return _short_word(chars, start, sign) not in _ELISIONS
-    if char in (_HYPHEN, _AMPERSAND):
-        return sign - start <= 2 and kinds[start] == LETTER and (char == _AMPERSAND or kinds[sign + 1] == DIGIT)
-    initial = sign - 1 == start or chars[sign - 2] == _DOT
-    return char == _DOT and initial and kinds[sign + 1] == LETTER and kinds[sign + 2] < DIGIT
-
-
-@inline
-def _is_address(chars: Array, kinds: Array, start: int, end: int) -> bool:
-    """Whether the word begins an address that has no scheme: www.a.b, bit.ly/x, example.com."""
-    label = last = end
-    while (chars[last] == _DOT or chars[last] == _HYPHEN) and kinds[last + 1] >= DIGIT and last - end < LONGEST_WORD:
-        label = last = last + 1
-        while kinds[last] >= DIGIT and chars[last] < 0x80:
-            last += 1
-    if label == end or chars[label - 1] != _DOT or kinds[label] != LETTER:
-        return False
-    return (
-        chars[last] == _SLASH or _short_word(chars, start, end) == _WWW or _short_word(chars, label, last) in _DOMAINS
-    )
+@loop
+def _stem_key(written: Array, is_plain: bool, word: Array) -> Any:
+    """The key of the folded characters `written`, less drawn-out letters and affixes. `word` is room for a copy."""
+    start, end = 0, len(written)
+    for place in range(end):
+        word[place] = written[place]
+    if is_plain and end > 3:
+        end = _without_drawl(word, start, end)
+    if _ARABIC_FIRST <= word[0] <= _ARABIC_LAST:
+        start, end = arabic_stem(word, start, end)
+    elif _HANGUL_FIRST <= word[end - 1] <= _HANGUL_LAST and word[0] != _HASH:
+        end = korean_stem_end(word, start, end)
+    return _hash(word, start, end)[0]
 
 
 @loop
@@ -143,83 +199,13 @@ def _without_drawl(chars: Array, start: int, end: int) -> int:
 
 
 @inline
-def _hash(chars: Array, start: int, end: int) -> tuple[Any, bool]:
-    """A word's key, and whether it has three of a character in a row."""
-    state, previous, repeats, tripled = HASH_SEED, 0, False, False
-    for place in range(np.uint64(start), np.uint64(end)):
-        char = chars[place]
-        state, tripled = absorb(state, char), tripled | (repeats & (char == previous))
-        previous, repeats = char, char == previous
-    return mix(state, 0), tripled
+def _flags(chars: Array, kind: int, start: int, end: int, size: int) -> int:
+    """The flags of the word `chars[start:end]`, which begins with a character of `kind` and took `size` bytes.
 
-
-@loop
-def _stem_key(written: Array, is_plain: bool, word: Array) -> Any:
-    start, end = 0, len(written)
-    for place in range(end):
-        word[place] = written[place]
-    if is_plain and end > 3:
-        end = _without_drawl(word, start, end)
-    if _ARABIC_FIRST <= word[0] <= _ARABIC_LAST:
-        start, end = arabic_stem(word, start, end)
-    elif _HANGUL_FIRST <= word[end - 1] <= _HANGUL_LAST and word[0] != _HASH:
-        end = korean_stem_end(word, start, end)
-    return _hash(word, start, end)[0]
-
-
-@inline
-def _flags(chars: Array, kinds: Array, start: int, end: int) -> int:
-    """A lone letter or kana says nothing, and a lone digit little. A Han character or a Korean syllable is a word."""
-    if end - start > 1 + (chars[start + 1] in _VOICING_MARKS) or chars[start] >= 0x3400:
-        return 0
-    return WEAK if kinds[start] == DIGIT else STOP
-
-
-@loop
-def _scan(tokens: Tokens, offsets: Array, table: tuple[Array, Array], scratch: tuple[Array, ...]) -> None:
-    (data, firsts, keys, starts, sizes, flags), (chars, kinds, places, stem) = tokens, scratch
-    count = 0
-    for post in range(len(offsets) - 1):
-        length = _fold(data, offsets[post], offsets[post + 1], table, (chars, kinds, places))
-        at, joined = 0, 0
-        while at < length:
-            start, char = at, chars[at]
-            at += 1
-            if kinds[start] < DIGIT:
-                if kinds[start] == SPACE:
-                    continue
-                after_word = start > 0 and kinds[start - 1] >= DIGIT
-                if not ((char == _HASH or (char == _AT and not after_word)) and kinds[at] >= DIGIT):
-                    within_phrase = char in (_APOSTROPHE, _QUOTE) or (char == _HYPHEN and after_word)
-                    joined = joined if within_phrase else 0
-                    continue
-            while True:
-                while kinds[np.uint64(at)] >= DIGIT:
-                    at += 1
-                if not (kinds[at] == SIGN and kinds[at + 1] >= DIGIT and _continues(chars, kinds, start, at)):
-                    break
-                at += 1
-
-            end, link = at, False
-            if kinds[at] == SIGN:
-                if _is_address(chars, kinds, start, end):
-                    link, end = True, start
-                elif chars[at] == _COLON and chars[at + 1] == _SLASH and chars[at + 2] == _SLASH:
-                    link, end = True, max(start, end - (5 if chars[end - 1] == _S else 4))  # "goalhttp://"
-            if chars[end - 2] == _APOSTROPHE and chars[end - 1] == _S and end - start > 2:
-                end -= 2
-            key, tripled = _hash(chars, start, end)
-            link |= (key == _HTT) | (key == _HTTP) | (key == _HTTPS)  # A link that was cut short.
-            kept = 0 < end - start <= LONGEST_WORD and key != _RT and not (link and end == at)
-            if kept:
-                flags[count] = joined | _flags(chars, kinds, start, end)
-                if tripled or max(char, chars[end - 1]) >= _ARABIC_FIRST:
-                    key = _stem_key(chars[start:end], kinds[start] == LETTER, stem)
-                keys[count], starts[count] = key, places[start]
-                sizes[count] = min(places[end] - places[start], 0xFFFF)
-                count += 1
-            joined = JOINED if kept and not link else 0
-            while link and kinds[at] != SPACE and chars[at] != 10:
-                at += 1
-            at += kinds[at] == SPACE
-        firsts[post + 1] = count
+    A lone letter or kana says nothing, and a lone digit little. A Han character or a Korean syllable is a word.
+    """
+    char = chars[np.uint64(start)]
+    flags = TAG * ((char == _HASH) | (char == _DOLLAR)) | HANDLE * (char == _AT) | NUMBER * (kind == DIGIT)
+    flags |= ACCENTED * ((size != end - start) & (char <= LAST_LATIN_OR_GREEK))
+    lone = (end - start <= 1 + (chars[np.uint64(start + 1)] in _VOICING_MARKS)) & (char < _HAN_FIRST)
+    return flags | lone * (WEAK if kind == DIGIT else STOP)

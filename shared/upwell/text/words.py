@@ -5,17 +5,18 @@ from itertools import pairwise
 
 import polars as pl
 
+from upwell.text.own_words import own_words
 from upwell.text.prepare import prepare
 from upwell.text.tokens import Tokens, tokenise
 
 
 def tokens_of(texts: pl.Series) -> Tokens:
-    """Tokenise texts as they were written."""
-    return tokenise(prepare(texts).fill_null(texts))
+    """Tokenise texts as they were written. Unlike in a post, opening handles and quoted lines are words too."""
+    return tokenise(prepare(own_words(texts, with_quotes=True)), replies=False)
 
 
 def word_keys(texts: Sequence[str]) -> list[list[int]]:
-    """For each text, the keys of its folded and stemmed words."""
+    """For each text, the keys of its folded and stemmed words, without any accents."""
     tokens = tokens_of(pl.Series(texts, dtype=pl.String))
     keys = tokens.keys.tolist()
     return [keys[start:end] for start, end in pairwise(tokens.firsts.tolist())]

@@ -1,0 +1,35 @@
+"""Takes Markdown's emphasis, links and quoted lines out of one text."""
+
+import re
+
+_INSIDE = r"""(?=[\w#@$*"“\[]).{1,400}?(?<=\S)"""
+_EMPHASIS = re.compile(
+    rf"(?<![A-Za-z0-9*])(\*{{1,3}}+|~~|\|\||`{{1,3}}+)({_INSIDE})\1(?![A-Za-z0-9])|(?<![\w@#/:])(_{{1,3}}+)({_INSIDE})\3(?!\w)"
+)
+_MARKDOWN_LINK = re.compile(r"!?\[([^\[\]\n]*+)\]\(([a-z]++://[^\s()]*+(?:\([^\s()]*+\))?[^\s()]*+|/[^\s()]*+)\)")
+# Not the faces ">_<" and ">.<", a comparison such as ">50 dead", or the arrows of ">>> read this <<<".
+_QUOTED_LINE = re.compile(r"^[ \t]*+>(?:>?[ \t]|>?$|>?(?=[^\W\d_]|[\"“@#*\[]))[^\n]*+\n?", re.MULTILINE)
+_WORD_OUTSIDE_LINK = re.compile(r"(?<!\S)(?!\S*://|@)\S*?\w")
+
+
+def without_markdown(text: str) -> str:
+    """The text without emphasis marks, and with each Markdown link as its words and then its address.
+
+    >>> without_markdown("**Bank** of _England_ [said](https://example.org) 2*3*4")
+    'Bank of England said https://example.org 2*3*4'
+    """
+    if "](" in text:
+        text = _MARKDOWN_LINK.sub(lambda link: f"{link[1]} {link[2]}" if "://" in link[2] else link[1], text)
+    for _ in range(2):  # One kind of emphasis may be inside another.
+        if not ("*" in text or "_" in text or "`" in text or "~~" in text or "||" in text):
+            break
+        text = _EMPHASIS.sub(r"\2\4", text)
+    return text
+
+
+def without_quotes(text: str) -> str:
+    """The text without the lines that quote someone with ">". A post that only quotes keeps them, less the signs."""
+    if ">" not in text:
+        return text
+    own = _QUOTED_LINE.sub("", text)
+    return own if _WORD_OUTSIDE_LINK.search(own) else _QUOTED_LINE.sub(lambda line: line[0].lstrip("> \t"), text)

@@ -1,0 +1,39 @@
+"""A post's text as people should read it."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from upwell.compiled import frozen
+from upwell.text.markup import without_html
+from upwell.text.own_words import own_words
+from upwell.text.stretches import MENTION, stretches_of
+
+_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
+_EMPTY_BRACKETS = re.compile(r"\( *\)|\[ *\]|< *>")
+
+
+def shown_text(text: str) -> str:
+    """The whole post, with HTML stripped and entities decoded. It is plain text, so a page must still escape it.
+
+    >>> shown_text("<p>Marks &amp; Spencer</p>")
+    'Marks & Spencer'
+    """
+    return str(without_html(pl.Series([text]))[0]) if "<" in text or "&" in text else text
+
+
+def plain_words(text: str) -> str:
+    """The author's own sentences: no links, opening handles, quoted lines, Markdown or emoji codes. Lines are kept.
+
+    >>> plain_words("RT @desk: **Power** is out :zap: in Elmwick, says @grid https://example.org/1")
+    'Power is out in Elmwick, says @grid'
+    """
+    data = _HEADING.sub("", own_words(pl.Series([text]))[0]).encode()
+    kept, at = [], 0
+    for start, end, kind in stretches_of(np.frombuffer(data, np.uint8), frozen(np.array([0, len(data)]))).tolist():
+        if kind != MENTION:
+            kept.append(data[at:start])
+            at = end
+    lines = _EMPTY_BRACKETS.sub("", b" ".join(kept).decode()).splitlines()
+    return "\n".join(" ".join(line.split()) for line in lines if line.strip())
