@@ -1,8 +1,10 @@
 """Files through the services give what `detect` and `relate` print."""
 
+import errno
+import re
+import shutil
 import signal
-import time
-from datetime import timedelta
+from datetime import UTC, datetime, timedelta
 
 import orjson
 import pytest
@@ -10,6 +12,9 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 
 from tests.kafka import streams
 from tests.kafka.pipeline import Pipeline, once_each, until
+from upwell.live.fingerprints import fingerprint
+from upwell.model.errors import UpwellError
+from upwell.settings.reading import Reading
 from upwell_services.kafka.topics import CHANGELOG
 
 POISONED = ["posts", "clean", "bags", "candidates", "daily", "progress", "settings", CHANGELOG]
@@ -147,20 +152,68 @@ def test_without_a_ranker_the_backlog_stays_in_the_posts_topic(brokers, tmp_path
         listening = pipeline.start("listener", streams.write(tmp_path / "a.jsonl", streams.posts(4, 150_000, days=3)))
         assert listening.process.wait(120) == 0
         until(lambda: filtering.metric("upwell_posts_in_total") > 60_000, "the first spans")
-        time.sleep(3)
+        readings = []
+
+        def has_stopped_reading():
+            pipeline.produce("posts", [b"unread"])
+            readings.append(
+                (filtering.metric("upwell_posts_in_total"), filtering.metric("upwell_consumer_lag_records"))
+            )
+            return len({lag for posts, lag in readings if posts == readings[-1][0]}) > 2
+
+        until(has_stopped_reading, "the filter to stand still while its lag is measured thrice")
         assert filtering.metric("upwell_posts_in_total") <= 72_000
         assert filtering.metric("upwell_consumer_lag_records") > 0
 
 
-def test_a_future_date_closes_no_windows_that_were_to_stay_open(brokers, tmp_path):
-    posts = list(streams.posts(6, 100, days=1))
-    stray = [posts[0] | {"id": name, "created_at": "2251-01-01T00:00:00Z"} for name in "ab"]
+@pytest.mark.parametrize("ahead", [timedelta(hours=9), timedelta(days=16_000)], ids=["hours", "decades"])
+def test_a_future_date_closes_no_windows(brokers, tmp_path, ahead):
+    now = datetime.now(UTC)
+    posts = list(streams.posts(6, 100, 1, now - timedelta(1)))
+    stray = [posts[0] | {"id": name, "created_at": (now + ahead).isoformat()} for name in "ab"]
+    flags = ["--keep-open"] if ahead < timedelta(1) else []
     with Pipeline(brokers, tmp_path) as pipeline:
-        said = listen(pipeline, streams.write(tmp_path / "a.jsonl", posts[:50] + stray), "--keep-open")
-        assert "2 posts are dated in the future" in said
-        said = listen(pipeline, streams.write(tmp_path / "b.jsonl", posts[50:] + stray))
-        assert "added 52 posts" in said and "a post is dated 2251-01-01T00:00:00Z" in said
+        said = listen(pipeline, streams.write(tmp_path / "a.jsonl", posts + stray), *flags)
+        assert "added 100 posts" in said and "2 posts are dated in the future" in said
+        fresh = orjson.dumps(posts[0] | {"id": "live", "created_at": now.isoformat()}).decode()
+        listen(pipeline, "--source", "stdin", input=fresh)
         assert [orjson.loads(letter)["reason"] for letter in pipeline.values("dead")] == ["future"] * 2
+
+
+def test_exports_cut_within_a_day_and_a_window_relate_as_one(brokers, tmp_path):
+    posts = list(streams.posts(7, 12_000, days=12))
+    cut = next(number for number, post in enumerate(posts) if post["created_at"] >= "2024-03-09T07:20")
+    files = [streams.write(tmp_path / "a.jsonl", posts[:cut]), streams.write(tmp_path / "b.jsonl", posts[cut:])]
+    with Pipeline(brokers, tmp_path, window="1h", terms=60, partitions=1, shards=1) as pipeline:
+        pipeline.start_workers()
+        said = [listen(pipeline, file) for file in files]
+        assert "count in the window after their own" in said[1] and not pipeline.values("dead")
+        expected = pipeline.printed("relate", *files)
+
+        def last_day():
+            return [pair for pair in once_each(pipeline.values("relations")) if pair["day"] == expected[0]["day"]]
+
+        assert until(lambda: len(pairs := last_day()) >= len(expected) and pairs, "the last day") == expected
+        assert sum(window["posts"] for window in once_each(pipeline.values("bursts"))) == len(posts)
+
+
+def test_a_listener_stopped_before_its_files_end_says_so_and_goes_on_later(brokers, tmp_path):
+    file = streams.write(tmp_path / "a.jsonl", streams.posts(8, 20_000, days=1))
+    with Pipeline(brokers, tmp_path, module="tests.kafka.sabotaged", partitions=1) as pipeline:
+        slow = pipeline.start("listener", file)
+        until(lambda: slow.metric("upwell_posts_out_total"), "the first posts")
+        assert slow.end(signal.SIGTERM) == 0 and "stopped before the end of the files" in slow.log
+        added, known = re.search(r"added (\S+) posts; (\S+) had been read before", listen(pipeline, file)).groups()
+        assert int(added.replace(",", "")) + int(known.replace(",", "")) == 20_000
+
+
+def test_no_room_for_the_copy_of_standard_input_is_explained(monkeypatch):
+    def fill_the_disk(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(shutil, "copyfileobj", fill_the_disk)
+    with pytest.raises(UpwellError, match=r"copy of standard input in .*: No space left on device; set TMPDIR"):
+        fingerprint(["-"], Reading())
 
 
 def test_another_schema_is_refused(brokers, tmp_path):

@@ -8,8 +8,10 @@ from datetime import UTC, datetime
 import orjson
 import psutil
 
+from tests.kafka import streams
 from tests.kafka.pipeline import Pipeline, once_each, until
 from tests.support.broker import free_ports
+from tests.support.live_servers import Script, iso, jetstream_frame, serving, serving_bluesky
 
 
 def fresh(name, count):
@@ -20,6 +22,17 @@ def fresh(name, count):
 def post(port, lines):
     with urllib.request.urlopen(f"http://127.0.0.1:{port}/", b"\n".join(lines), timeout=60) as answer:
         return orjson.loads(answer.read())
+
+
+def windows_until(pipeline, unix_time):
+    """All the windows, once they reach a time."""
+
+    def reached():
+        pipeline.check_exits()
+        windows = once_each(pipeline.values("bursts"))
+        return windows and datetime.fromisoformat(windows[-1]["window_end"]).timestamp() >= unix_time and windows
+
+    return until(reached, "the windows to close")
 
 
 def test_http_a_topic_and_the_inbox(brokers, tmp_path):
@@ -73,6 +86,48 @@ def test_the_demo_shows_bursts_at_once_and_all_stops_together(brokers, tmp_path)
         assert len(children) == 6
         assert supervisor.end(signal.SIGTERM) == 0
         assert not any(child.is_running() for child in children)
+        refused = pipeline.run("serve", "listener", "--source", "http", "--http-port", 0)
+        assert refused.returncode == 1 and "generated posts" in refused.stderr and "--topic-prefix" in refused.stderr
+
+
+def test_a_listener_that_is_refused_leaves_the_running_one_alone(brokers, tmp_path):
+    [port] = free_ports(1)
+    old = streams.write(tmp_path / "old.jsonl", streams.posts(1, 5, days=1))
+    (unreadable := tmp_path / "unreadable.jsonl").write_text("{")
+    with Pipeline(brokers, tmp_path) as pipeline, serving({"/{path:.*}": Script(401).handle}) as address:
+        running = pipeline.start("listener", "--source", "http", "--http-port", port).await_ready()
+        assert post(port, fresh("first", 1))["accepted"] == 1
+        for arguments, said in [
+            ([old], "already closed"),
+            ([unreadable], "no readable post"),
+            (["--source", "demo"], "real posts"),
+            (["--source", "kafka", "--source-topic", f"{pipeline.prefix}.absent"], "there is no topic"),
+            (["--source", "x", "--x-url", f"http://{address}", "--x-token", "stale"], "answered 401"),
+        ]:
+            refused = pipeline.run("serve", "listener", *arguments)
+            assert refused.returncode == 1 and said in refused.stderr, refused.stderr
+        assert post(port, fresh("second", 1))["accepted"] == 1 and running.running
+        assert [orjson.loads(letter)["reason"] for letter in pipeline.values("dead")] == ["window closed"] * 5
+
+
+def test_history_then_bluesky_counts_each_post_once_through_a_restart(brokers, tmp_path):
+    now = int(time.time())
+    ages = range(90, 0, -3)
+    in_file = [{"id": age, "created_at": iso(now - age), "text": f"post {age}"} for age in ages[:20]]
+    history = streams.write(tmp_path / "history.jsonl", in_file)
+    with (
+        serving_bluesky(jetstream_frame(age, now - age) for age in ages) as (bluesky, urls),
+        Pipeline(brokers, tmp_path, window="2s", partitions=1, shards=1, source="bluesky", **urls) as pipeline,
+    ):
+        for name in ("filter", "packer", "ranker"):
+            pipeline.start(name)
+        listener = pipeline.start("listener", history)
+        assert sum(window["posts"] for window in windows_until(pipeline, now + 2)) == len(ages)
+        listener.end()
+        bluesky.emit(jetstream_frame("meanwhile", time.time()))
+        listener = pipeline.start("listener", history).await_ready()
+        assert sum(window["posts"] for window in windows_until(pipeline, time.time() + 2)) == len(ages) + 1
+        assert "added 0 posts" in listener.log and not pipeline.values("dead") and not bluesky.look_ups
 
 
 def test_running_services_pick_up_a_changed_block_list(brokers, tmp_path):
@@ -87,15 +142,10 @@ def test_running_services_pick_up_a_changed_block_list(brokers, tmp_path):
         def listed_after_a_quiet_window(word):
             """The paper's score lists a word that it has seen before, and not in the last window."""
             for _ in range(2):
-                now = datetime.now(UTC).isoformat()
-                post(port, [orjson.dumps({"created_at": now, "text": f"volcano. {word}"})] * 500)
-                time.sleep(2.1)
-
-            def lists():
-                windows = once_each(pipeline.values("bursts"))
-                return [own for w in windows if word in (own := {burst["keyword"] for burst in w["bursts"]})]
-
-            return set().union(*until(lists, word))
+                post(port, [orjson.dumps({"created_at": iso(time.time()), "text": f"volcano. {word}"})] * 500)
+                windows = windows_until(pipeline, time.time() + 2)
+            lists = [{burst["keyword"] for burst in window["bursts"]} for window in windows]
+            return set().union(*(keywords for keywords in lists if word in keywords))
 
         assert listed_after_a_quiet_window("earlier") == {"volcano", "earlier"}
         blocked.write_text("Volcano\n")

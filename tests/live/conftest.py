@@ -17,6 +17,8 @@ class Listener:
         self.sequencer = Sequencer(window, state)
         self.intake = Intake(Live(), Reading(), self.sequencer, seen)
         self.counted = []  # (text, start of its window)
+        self.events = []  # (action, id, author, second)
+        self.pieces = []
         self.seen = list(seen)
         self.cursors = {}
         self.rejected = []
@@ -30,6 +32,8 @@ class Listener:
         step = self.intake.step(arrivals, Rules())
         for piece in step.pieces:
             self.counted += [(text, number * self.window) for text, number in piece.posts["text", "window"].rows()]
+            self.events += piece.events["action", "id", "author", "second"].rows()
+        self.pieces += step.pieces
         self.seen += filter(None, [step.seen])
         self.cursors |= arrivals.cursors
         self.rejected += step.report.rejected

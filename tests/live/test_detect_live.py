@@ -13,7 +13,8 @@ DETECT = [sys.executable, "-m", "upwell_services", "detect", "--format", "jsonl"
 def test_windows_keep_closing_after_the_source_goes_quiet():
     script = Script([*(jetstream_frame(n % 5, time.time()) for n in range(10)), STALL], websocket=True)
     with serving({"/subscribe": script.handle}) as address:
-        command = [*DETECT, "--source", "bluesky", "--bluesky-url", f"ws://{address}"]
+        command = [*DETECT, "--source", "bluesky", "--bluesky-url", f"ws://{address}", "--bluesky-history", "0"]
+        command += ["--bluesky-api-url", f"http://{address}"]
         with subprocess.Popen(command, stdout=subprocess.PIPE) as process:
             try:
                 counts = []

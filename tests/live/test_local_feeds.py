@@ -42,7 +42,6 @@ def test_http_answers_each_sender_for_its_own_lines_once_they_are_stored(listene
     bodies = [b"\n".join([post("1", now), b"", b"{", post("2", now - 1e8)]), post("3", now) + b"\r\n" + post("4", now)]
     with ThreadPoolExecutor() as pool, merged([feed]) as stream:
         answers = [pool.submit(send, feed.url, body) for body in bodies]
-        time.sleep(0.3)  # Lets both requests share a step.
         steps = [listener.step(arrivals) for arrivals in until(stream, lambda: len(listener.counted) == 3)]
         next(stream)
         assert not any(answer.done() for answer in answers)

@@ -11,10 +11,14 @@ from tests.support.broker import free_ports
 from tests.support.live_servers import (
     STALL,
     Script,
+    jetstream_deletion,
     jetstream_frame,
+    jetstream_takedown,
     mastodon_event,
     mastodon_status,
+    refusing_proxy,
     serving,
+    serving_bluesky,
     until,
     x_line,
 )
@@ -48,12 +52,48 @@ def test_bluesky_counts_each_post_once_through_a_drop_a_stall_and_a_resent_hour(
         feed = BlueskyFeed(Live(bluesky_url=f"ws://{address}{path}", stall_timeout=1))
         reasons, _ = listen(feed, listener, "post 364", {"bluesky": str((start - 1) * 10**6)})
     assert listener.counted == [(f"post {n}", (start + 10 * n) // 60 * 60) for n in range(365)]
-    assert listener.dropped == {"repeat": 361}
+    assert listener.dropped == {"repeat": 2}
     assert reasons[1:3] == ["nothing came for 1 s", "answered 429 Too Many Requests"]
     assert listener.cursors == {"bluesky": str((start + 3640) * 10**6)}
     wanted = {"wantedCollections" if version == 1 else "collections": "app.bsky.feed.post"}
     wanted |= {"cursor": str((start + 990 - 5) * 10**6)} | ({"kinds": "commit"} if version == 2 else {})
     assert dict(script.requests[1].query) == wanted
+    assert script.requests[1].query.getall("kinds", []) == (["commit", "account"] if version == 2 else [])
+
+
+def test_bluesky_counts_nothing_from_before_its_start_when_a_reconnection_replays_an_hour(listener):
+    earlier = [jetstream_frame(f"old{age}", time.time() - age) for age in range(1000, 0, -1)]
+    with serving_bluesky(earlier) as (bluesky, urls), merged([BlueskyFeed(Live(**urls))]) as stream:
+        list(until(stream, lambda: bluesky.cursors))
+        for name in ("before", "after"):
+            bluesky.emit(jetstream_frame(name, time.time()))
+            for arrivals in until(stream, lambda name=name: f"post {name}" in listener.texts):
+                listener.step(arrivals)
+            bluesky.drop_connection()
+            list(until(stream, lambda: len(bluesky.cursors) > 1))
+    assert (listener.texts, listener.rejected) == (["post before", "post after"], [])
+
+
+@pytest.mark.parametrize(("version", "path"), [(1, "/subscribe"), (2, V2)])
+def test_bluesky_passes_on_deletions_and_takedowns(listener, version, path):
+    now = time.time()
+    frames = [jetstream_frame("a", now, version), jetstream_deletion("a", now, version)]
+    frames += [jetstream_takedown(now, version, "did:plc:two"), jetstream_frame("b", now, version), STALL]
+    with serving({path: Script(frames, websocket=True).handle}) as address:
+        listen(BlueskyFeed(Live(bluesky_url=f"ws://{address}{path}")), listener, "post b")
+    assert (listener.texts, listener.rejected) == (["post a", "post b"], [])
+    assert [event[:3] for event in listener.events] == [
+        ("withdraw post", "a", "did:plc:one"),
+        ("withdraw author", None, "did:plc:two"),
+    ]
+
+
+def test_bluesky_does_not_count_a_resynced_accounts_old_posts(listener):
+    now = time.time()
+    frames = [jetstream_frame("old", now, 2, written=now - 1e7), jetstream_frame("new", now, 2), STALL]
+    with serving({V2: Script(frames, websocket=True).handle}) as address:
+        listen(BlueskyFeed(Live(bluesky_url=f"ws://{address}{V2}")), listener, "post new")
+    assert listener.texts == ["post new"]
 
 
 def test_bluesky_takes_no_cursor_from_a_false_time(listener):
@@ -96,7 +136,8 @@ def test_mastodon_finds_its_streaming_host_and_fills_the_gap(listener):
         reasons, _ = listen(feed, listener, "post 142", {"mastodon": "50"})
     assert listener.texts == [f"post {id}" for id in range(51, 143)]
     assert listener.counted[:90] == [(f"post {id}", (now - 3000 + 30 * (id - 50)) // 60 * 60) for id in statuses]
-    assert (listener.cursors, listener.dropped, listener.rejected) == ({"mastodon": "142"}, {"repeat": 1}, [])
+    assert (listener.cursors, listener.dropped["repeat"], listener.rejected) == ({"mastodon": "142"}, 1, [])
+    assert [event[:2] for event in listener.events] == [("withdraw post", "8")]
     assert reasons[:2] == ["nothing came for 1 s", "answered 503 Service Unavailable"]
     assert script.requests[0].headers["Authorization"] == f"Bearer {TOKEN}"
 
@@ -107,6 +148,38 @@ def test_mastodon_says_so_and_goes_on_where_the_timeline_is_closed(listener, cap
         feed = MastodonFeed(Live(mastodon_url=f"http://{address}", mastodon_token=TOKEN))
         listen(feed, listener, "post 9", {"mastodon": "1"})
     assert "missing" in caplog.text
+
+
+@pytest.mark.parametrize("local", ["disabled", "authenticated"])
+def test_mastodon_believes_a_server_that_says_its_feeds_are_off(listener, caplog, local):
+    async def instance(request):
+        access = {"live_feeds": {"local": local, "remote": "disabled"}}
+        return web.json_response({"configuration": {"timelines_access": access}})
+
+    script = Script([mastodon_event("update", mastodon_status(9, time.time())), STALL])
+    with serving({"/api/v2/instance": instance, "/api/v1/streaming/public": script.handle}) as address:
+        feed = MastodonFeed(Live(mastodon_url=f"http://{address}", mastodon_token=TOKEN))
+        if local == "disabled":
+            with pytest.raises(UpwellError, match=r"turned off its live feeds.*--mastodon-url"):
+                listen(feed, listener, "post 9")
+        else:
+            listen(feed, listener, "post 9")
+            assert "turned off its live feed of remote posts" in caplog.text
+
+
+@pytest.mark.parametrize("kind", [BlueskyFeed, MastodonFeed, XFeed])
+@pytest.mark.parametrize("bypassed", [False, True])
+def test_the_proxy_of_the_environment_is_used_unless_the_host_is_exempt(listener, monkeypatch, kind, bypassed):
+    context = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    trustme.CA().issue_cert("127.0.0.1").configure_cert(context)
+    with serving({"/{path:.*}": Script().handle}, context) as address, refusing_proxy() as (proxy, requests):
+        monkeypatch.setenv("HTTPS_PROXY", f"http://ann:hunter2@{proxy}")
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1" * bypassed)
+        urls = {"bluesky_url": f"wss://{address}", "mastodon_url": f"https://{address}", "x_url": f"https://{address}"}
+        with pytest.raises(UpwellError, match="not trusted" if bypassed else "the proxy answered 407") as raised:
+            listen(kind(Live(**urls, mastodon_token=TOKEN, x_token=TOKEN)), listener, "never")
+    assert bool(requests) != bypassed and "hunter2" not in str(raised.value)
+    assert all(request.startswith(f"CONNECT {address} ") and TOKEN not in request for request in requests)
 
 
 @pytest.mark.parametrize(("stream", "path"), [("filtered", "search"), ("sampled", "sample")])

@@ -5,10 +5,15 @@ import threading
 
 import pytest
 
+from tests.live.conftest import Listener
 from tests.support.live_servers import post
 from upwell.live import queues as queues_module
 from upwell.live.feed import Delivery
+from upwell.live.intake import read_records
 from upwell.live.queues import PATIENCE, Queues
+from upwell.live.silence import Silence
+from upwell.model.rules import Rules
+from upwell.settings.reading import Reading
 
 NOON = 1_800_000_000 // 3600 * 3600
 YEAR = 365 * 86400
@@ -84,6 +89,60 @@ def test_an_id_counts_once_for_two_hours_also_across_a_restart(stream, listener)
     assert (later.listener.texts, later.listener.dropped, later.listener.rejected) == (["y"], {"repeat": 2}, [])
 
 
+def test_a_second_is_decided_just_after_it_ends_and_a_quiet_stream_seldom_says_more(stream, listener):
+    stream.put("a", post("1", NOON + 0.5))
+    stream.turn(0.2)
+    assert listener.pieces[-1].decided == NOON
+    stream.turn(0.1)
+    assert listener.pieces[-1].decided == NOON + 1
+    before = len(listener.pieces)
+    for _ in range(200):
+        stream.turn(0.25)
+    assert [piece.decided for piece in listener.pieces[before:]] == [NOON + 31]
+
+
+def test_a_deletion_is_no_repeat_is_never_too_old_and_follows_its_post(stream, listener):
+    undated = b'{"action": "withdraw post", "id": "first"}'
+    ancient = b'{"action": "withdraw post", "id": "ahead", "created_at": "2001-01-01T00:00:00Z"}'
+    stream.put("a", undated, undated, post("ahead", NOON + YEAR), ancient)
+    stream.turn(5)
+    assert (listener.rejected, listener.dropped) == ([], {})
+    assert sorted(id for _, id, _, _ in listener.events) == ["ahead", "first", "first"]
+    post_second = max(second for piece in listener.pieces for second in piece.posts["second"])
+    assert all(second >= post_second for *_, second in listener.events)
+
+
+def test_a_source_cannot_decide_about_stories(stream, listener):
+    stream.put("a", b'{"action": "approve story", "id": "s"}', b'{"action": "withdraw story", "id": "s"}')
+    stream.turn(1)
+    assert ([one.reason for one in listener.rejected], listener.events) == (["not allowed"] * 2, [])
+
+
+def test_live_posts_count_after_an_input_whose_end_closed_the_present_window():
+    listener = Listener(window=86400)
+    stream = Stream(listener, "a")
+    stream.put("a", post("1", NOON, "before"))
+    stream.turn(1)
+    listener.sequencer.finish(Rules())
+    stream.put("a", post("2", NOON + 1, "after"))
+    stream.turn(2)
+    assert (listener.texts, listener.rejected, listener.pieces[-1].decided) == (["before", "after"], [], NOON + 2)
+
+
+def test_a_connected_source_without_posts_is_named_less_and_less_often(caplog):
+    now = 0
+    silence = Silence(["mastodon", "kafka", "x"], 30, lambda: now)
+    deletion, news = b'{"action": "withdraw post", "id": "1"}', post("1", NOON)
+    batches = {"mastodon": read_records([deletion], Reading(), ""), "kafka:raw": read_records([news], Reading(), "")}
+    for now in range(0, 200, 5):  # noqa: B007 (the clock reads it)
+        for name, batch in batches.items():
+            silence.hear(name, batch)
+        silence.watch(batches)
+    assert [message.split(";")[0] for message in caplog.messages] == [
+        f"mastodon: connected, but no post has come for {seconds} s" for seconds in (30, 60, 120)
+    ]
+
+
 def test_a_backlog_lands_in_its_own_windows_while_another_source_waits(listener, monkeypatch):
     monkeypatch.setattr(queues_module, "MOST_RECORDS", 7)
     stream = Stream(listener, "behind", "level")
@@ -103,6 +162,17 @@ def test_a_backlog_lands_in_its_own_windows_while_another_source_waits(listener,
     assert counted.pop(str(times[20])) < NOON - 1800
     del expected[str(times[20])]
     assert counted == expected
+
+
+def test_a_feed_that_is_skipping_towards_its_cursor_keeps_its_windows_open(listener):
+    stream = Stream(listener, "a")
+    stream.put("a", arrived=NOON - 3000)
+    for _ in range(10):
+        stream.queues.hold("a")
+        stream.turn(PATIENCE - 1)
+    stream.put("a", post("1", NOON - 2940, "backlog"), arrived=NOON - 2940)
+    stream.turn()
+    assert listener.counted == [("backlog", NOON - 2940)]
 
 
 def test_two_backlogs_interleave(listener):

@@ -1,9 +1,12 @@
 """Chooses what a listener reads, and whether it is the active one."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from upwell.model.errors import UpwellError
+from upwell.live import starting
+from upwell.live.profiles import BlockedByHandle, Profiles
+from upwell.model.rules import Rules
 from upwell.settings.detection import Ranking, WordLists
 from upwell.settings.live import DEFAULT_SOURCE, Live
 from upwell.settings.reading import Reading
@@ -11,8 +14,12 @@ from upwell.text.rule_files import RuleFiles
 from upwell_services.kafka.link import Link
 from upwell_services.listener.files import listen_to_files
 from upwell_services.listener.journal import Journal
-from upwell_services.runtime import metrics
+from upwell_services.listener.showing import announced_api
 from upwell_services.runtime.lifecycle import Lifecycle
+
+AFRESH = "start afresh with another --topic-prefix"
+
+log = logging.getLogger("upwell")
 
 
 def run(
@@ -23,46 +30,49 @@ def run(
     word_lists: WordLists,
     reading: Reading,
     live: Live,
-) -> None:
-    rule_files = RuleFiles(word_lists)
-    if files:
-        listen_to_files(Journal(link, lifecycle, ranking.window), files, reading, rule_files)
-    else:
-        _listen_live(
-            link, lifecycle, ranking, rule_files, reading, replace(live, source=live.source or (DEFAULT_SOURCE,))
-        )
-
-
-def _listen_live(
-    link: Link, lifecycle: Lifecycle, ranking: Ranking, rule_files: RuleFiles, reading: Reading, live: Live
-) -> None:
-    # Imported here, since files need no web client.
-    from upwell.live.merge import log_reconnect, merged
-    from upwell.live.sources import make_feeds
-    from upwell_services.listener.forwarder import Forwarder
-    from upwell_services.listener.live import LiveListener
-    from upwell_services.listener.topic_feed import INBOX, TopicFeed
-
-    def reconnecting(name: str, reason: str, wait: float) -> None:
-        metrics.RECONNECTS.labels(name).inc()
-        log_reconnect(name, reason, wait)
-
-    topic = lifecycle.serving.source_topic
-    if "kafka" in live.source and not topic:
-        raise UpwellError("--source kafka needs --source-topic")
-    if "demo" in live.source and lifecycle.serving.to_inbox:
-        raise UpwellError("demo's generated posts cannot be mixed with another source's")
-    feeds = make_feeds(live, {"kafka": lambda: [TopicFeed(link, f"kafka:{topic}", topic)]})
-    for feed in feeds:
-        metrics.RECONNECTS.labels(feed.name)
+) -> bool:
+    """Returns whether the input came to its end, and Kafka has all of it."""
+    live = live if files or live.source else replace(live, source=(DEFAULT_SOURCE,))
+    starting.check_sources(files, live)
     if lifecycle.serving.to_inbox:
-        forwarder = Forwarder(link, lifecycle, reading)
-        with merged(feeds, forwarder.stored.cursors, reconnecting) as stream:
-            forwarder.run(stream)
-        return
-    synthetic = "demo" in live.source
-    journal = Journal(link, lifecycle, ranking.window, synthetic)
-    listener = LiveListener(journal, live, reading, rule_files)
-    inbox = [] if synthetic else [TopicFeed(link, INBOX, link.kafka.named(INBOX))]
-    with merged([*feeds, *inbox], dict(journal.checkpoint.cursors), reconnecting) as stream:
-        listener.run(stream, len(feeds))
+        from upwell_services.listener.forwarder import forward
+
+        return forward(link, lifecycle, reading, live)
+    journal = Journal(link, lifecycle.serving, ranking.window, synthetic="demo" in live.source)
+    starting.check_not_mixed(live, journal.sequencer, [*journal.checkpoint.cursors, *journal.checkpoint.files], AFRESH)
+    rules = _rules(link, word_lists, live)
+    if not live.source:
+        lifecycle.ready("listener")
+        return _read_files(journal, lifecycle, files, reading, live, rules)
+
+    # Imported here, since files need no web client.
+    from upwell_services.listener.feeds import feeds_of
+    from upwell_services.listener.live import LiveListener
+
+    starting.check_not_ahead(live, journal.sequencer, AFRESH)
+    # The sources' settings are checked before the files are read.
+    feeds = feeds_of(link, lifecycle.serving, live, lambda: starting.history_start(live, journal.sequencer))
+    if files and not _read_files(journal, lifecycle, files, reading, live, rules):
+        return False
+    return LiveListener(journal, lifecycle, live, reading, rules).run(feeds)
+
+
+def _read_files(
+    journal: Journal,
+    lifecycle: Lifecycle,
+    files: Sequence[str],
+    reading: Reading,
+    live: Live,
+    rules: Callable[[], Rules],
+) -> bool:
+    ended = listen_to_files(journal, lifecycle, files, reading, live, rules)
+    if not ended:
+        log.warning("stopped before the end of the files; run the same command again to go on")
+    return ended
+
+
+def _rules(link: Link, word_lists: WordLists, live: Live) -> Callable[[], Rules]:
+    """The block list may name authors by handle if this listener, or one that feeds it, reads Bluesky."""
+    rules = RuleFiles(word_lists).current
+    url = live.bluesky_api_url if "bluesky" in live.source else announced_api(link) if live.source else None
+    return BlockedByHandle(rules, Profiles(url)) if url else rules

@@ -10,7 +10,7 @@ from operator import itemgetter
 import orjson
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
-from upwell.live.feed import Outlet
+from upwell.live.feed import Outlet, kind_of
 from upwell.model.errors import UpwellError
 from upwell.model.posts import Rejected
 from upwell_services.kafka.link import CONNECT_SECONDS, Link, check
@@ -31,7 +31,7 @@ def offsets_in(cursor: str | None) -> dict[int, int]:
 
 
 def is_topic(source: str) -> bool:
-    return source.partition(":")[0] in (INBOX, "kafka")
+    return kind_of(source) in (INBOX, "kafka")
 
 
 def located(rejected: Rejected) -> Rejected:
@@ -75,11 +75,16 @@ class TopicFeed:
     def __init__(self, link: Link, name: str, topic: str) -> None:
         self.link, self.name, self.topic = link, name, topic
         self.positions: dict[int, int] = {}
+        found = link.patiently(lambda: link.admin.list_topics(topic, CONNECT_SECONDS)).topics[topic]
+        if found.error:
+            check(found.error)
+            if found.error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
+                raise UpwellError(f"there is no topic {topic}; check --source-topic")
 
     def run(self, outlet: Outlet) -> None:
         self.positions = offsets_in(outlet.cursor)
         interleaver = Interleaver()
-        consumer = self.link.consumer("source", {"enable.partition.eof": True})
+        consumer = self.link.consumer("source", {"enable.partition.eof": True, "fetch.wait.max.ms": 500})
         discovered_at = float("-inf")
         paused: set[int] = set()
         try:
@@ -116,15 +121,14 @@ class TopicFeed:
             return
         if found.error:
             check(found.error)
-            if found.error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART and not interleaver.held:
-                raise UpwellError(f"there is no topic {self.topic}; check --source-topic")
         for partition in found.partitions.keys() - interleaver.held.keys():
             interleaver.include(partition)
             start = self.positions.get(partition, OFFSET_BEGINNING)
             consumer.incremental_assign([TopicPartition(self.topic, partition, start)])
 
     def _read(self, consumer: Consumer, interleaver: Interleaver) -> None:
-        messages = consumer.consume(RECORDS_A_TURN, 0.05)
+        first = consumer.poll(0.25)  # Returns with the first record, where `consume` would wait for them all.
+        messages = [] if first is None else [first, *consumer.consume(RECORDS_A_TURN, 0.05)]
         now = int(time.time())
         for message in messages:
             partition = message.partition() or 0

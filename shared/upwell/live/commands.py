@@ -1,6 +1,6 @@
 """What an operator can tell a running pipeline, and what the listener keeps of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from upwell.model.posts import WITHDRAW_AUTHOR
@@ -18,7 +18,7 @@ class Command:
 
     action: Action
     names: tuple[str, ...] = ()  # The ids of posts or stories, or the names of authors.
-    adjustments: Adjustments = Adjustments()
+    adjustments: Adjustments = field(default_factory=Adjustments)
     start: int | None = None  # The Unix second from which the adjustments are wanted.
     schema: Literal[1] = 1
 

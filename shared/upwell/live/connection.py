@@ -4,6 +4,7 @@ import asyncio
 import re
 import threading
 import time
+import urllib.request
 from abc import ABC, abstractmethod
 from collections.abc import AsyncIterator, Callable, Coroutine, Mapping
 from contextlib import suppress
@@ -13,6 +14,7 @@ from typing import Any
 
 import aiohttp
 from tenacity import AsyncRetrying, RetryCallState, retry_if_exception_type, wait_exponential, wait_incrementing
+from yarl import URL
 
 from upwell.live.feed import Outlet
 from upwell.live.lines import LineSplitter
@@ -23,6 +25,7 @@ Wait = Callable[[RetryCallState], float]
 
 STEADY = 30  # Seconds that a connection must last for the backoff to start again, as on a new kind of fault.
 LONGEST_WAIT = 3600
+SECURE = ("https", "wss")
 
 
 class Dropped(Exception):
@@ -74,6 +77,12 @@ class NetworkFeed(ABC):
     async def listen(self, session: aiohttp.ClientSession, outlet: Outlet) -> None:
         """Connect once, and put records until the connection ends."""
 
+    def options(self, url: URL) -> dict[str, Any]:
+        """The headers and proxy of a request. aiohttp's own use of the environment would also send .netrc's logins."""
+        bypassed = urllib.request.proxy_bypass(url.host_port_subcomponent or "")
+        proxy = None if bypassed else urllib.request.getproxies().get("https" if url.scheme in SECURE else "http")
+        return {"headers": self.headers, "proxy": proxy if not proxy or "://" in proxy else f"http://{proxy}"}
+
     def run(self, outlet: Outlet) -> None:
         if not (self.resumes and outlet.cursor):
             outlet.put([])
@@ -109,6 +118,9 @@ class NetworkFeed(ABC):
             return Dropped(str(error))
         except aiohttp.ClientResponseError as error:
             if is_refusal(error):
+                if isinstance(error, aiohttp.ClientHttpProxyError):
+                    refusal = f"{self.name}: the proxy answered {_status(error.status)}; check HTTPS_PROXY"
+                    raise UpwellError(refusal) from None
                 raise UpwellError(f"{self.name} answered {_status(error.status)}: {self.remedy}") from None
             return Dropped(f"answered {_status(error.status)}", error.status, _retry_after(error.headers or {}))
         except (aiohttp.ClientError, OSError) as error:
@@ -148,7 +160,7 @@ def run_until(stopped: threading.Event, work: Coroutine[Any, Any, None]) -> None
     async def watch() -> None:
         task = asyncio.create_task(work)
         while not (task.done() or stopped.is_set()):
-            await asyncio.wait([task], timeout=0.05)
+            await asyncio.wait([task], timeout=0.25)
         task.cancel()
         with suppress(asyncio.CancelledError):
             await task

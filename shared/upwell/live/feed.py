@@ -8,7 +8,18 @@ from typing import Protocol
 
 from upwell.model.posts import Rejected
 
+CLOCK_SKEW = 60.0  # Seconds that another machine's clock may be ahead of ours. A time further ahead is false.
+
 log = logging.getLogger("upwell.live")
+
+
+def kind_of(feed_name: str) -> str:
+    """The name that `--source` gives a feed.
+
+    >>> kind_of("kafka:raw-posts")
+    'kafka'
+    """
+    return feed_name.partition(":")[0]
 
 
 @dataclass(frozen=True)
@@ -50,6 +61,12 @@ class Outlet(Protocol):
 
         A backlog must be put in order of arrival, and no call may span two whole seconds of it.
         """
+
+    def connected(self) -> None:
+        """Report that a server has accepted the feed."""
+
+    def still_behind(self) -> None:
+        """Keep windows open a little longer, for a feed that is skipping records on the way to its cursor."""
 
     def reconnecting(self, reason: str, wait: float, resumes: bool = True) -> None:
         """Report a lost connection. If the feed `resumes`, windows stay open for what it is missing."""

@@ -30,19 +30,24 @@ class Gate:
         for stored in seen:
             self.memory.add(stored)
 
-    def admit(self, posts: pl.DataFrame, since: float, until: float, open_from: float | None) -> Verdict:
-        """Judge posts that arrived from `since` to `until`, while the windows before `open_from` are closed.
+    def admit(
+        self, posts: pl.DataFrame, since: float, until: float, open_from: int | None, reached: int | None
+    ) -> Verdict:
+        """Judge the rows that arrived, in this order, from `since` to `until`.
 
-        A post's `key` is its identity. One dated after `until` counts then, so it closes no window early.
+        The windows before `open_from` are closed, and the stream has `reached` that second. A post's `key` is its
+        identity. One dated after `until` counts then, so it closes no window early. A deletion is never a repeat or
+        too old, and counts after the posts that arrived before it.
         """
         self.memory.forget(since)
         earliest = since - GRACE if open_from is None else open_from
-        oldest = min(earliest, max(earliest, since) - self.max_lateness)
-        created = posts["created_at"].dt.epoch("us").to_numpy()
-        old = created < oldest * 1e6
+        oldest = min(earliest, max(reached or since, since) - self.max_lateness)
+        created = posts["created_at"].dt.epoch("us").fill_null(np.iinfo(np.int64).max).to_numpy()
+        is_post = posts["action"].is_null().to_numpy()
+        old = is_post & (created < oldest * 1e6)
 
-        keyed = np.flatnonzero(posts["key"].is_not_null().to_numpy())
-        hashes = hash_ids(posts["key"].drop_nulls().to_list())
+        keyed = np.flatnonzero(is_post & posts["key"].is_not_null().to_numpy())
+        hashes = hash_ids(posts["key"].gather(keyed).to_list())
         remembered = self.memory.holds(hashes)
         fresh = ~remembered & ~old[keyed]
         new_hashes, firsts = np.unique(hashes[fresh], return_index=True)
@@ -55,7 +60,10 @@ class Gate:
         if seen:
             self.memory.add(seen)
         rows = np.flatnonzero(counts)
-        times = np.maximum(np.minimum(created[rows], int(until * 1e6)), int(earliest * 1e6))
+        times = np.minimum(created[rows], int(until * 1e6))
+        times = np.where(is_post[rows], times, np.maximum.accumulate(times))
+        if open_from is None:  # A late post must not start the stream in the past.
+            times = np.maximum(times, int(earliest * 1e6))
         order = np.argsort(times, kind="stable")
         return Verdict(
             posts[rows[order]],

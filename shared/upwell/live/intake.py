@@ -1,8 +1,8 @@
-"""One step from live arrivals to pieces, which `detect` and the listener share."""
+"""One step from live arrivals to pieces, which one process and the listener share."""
 
 import math
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate, groupby
 
@@ -14,8 +14,9 @@ from upwell.live.gate import GRACE, Gate
 from upwell.live.memory import Seen
 from upwell.live.merge import merged
 from upwell.live.queues import Arrivals
+from upwell.live.silence import Silence
 from upwell.live.sources import make_feeds
-from upwell.model.posts import SCHEMA, Batch, Rejected
+from upwell.model.posts import APPROVE_STORY, SCHEMA, WITHDRAW_STORY, Batch, Rejected
 from upwell.model.rules import Rules
 from upwell.model.spans import Piece
 from upwell.reading import read_json_records
@@ -42,6 +43,7 @@ class Step:
 
 class Intake:
     def __init__(self, live: Live, reading: Reading, sequencer: Sequencer, seen: Iterable[Seen] = ()) -> None:
+        self.silence = Silence(live.source, live.stall_timeout)
         self.reading = reading
         self.sequencer = sequencer
         self.gate = Gate(live.max_lateness, seen)
@@ -51,8 +53,15 @@ class Intake:
         """A stored `Seen` from before this stream time is no longer needed."""
         return self.gate.memory.forgotten_before
 
+    @property
+    def remembered(self) -> list[Seen]:
+        return self.gate.memory.runs
+
     def step(self, arrivals: Arrivals, rules: Rules) -> Step:
-        step = self._admit(arrivals, rules) if arrivals.deliveries else Step()
+        step = (
+            self._admit(arrivals, rules) if any(each.records or each.done for each in arrivals.deliveries) else Step()
+        )
+        self.silence.watch(arrivals.connected)
         if arrivals.until > -math.inf:
             step.pieces += self.sequencer.close_before(math.floor(arrivals.until - GRACE), rules)
         return step
@@ -61,7 +70,8 @@ class Intake:
         deliveries = sorted(arrivals.deliveries, key=lambda delivery: delivery.source)
         records = [record for delivery in deliveries for record in delivery.records]
         batch = self._read(deliveries)
-        verdict = self.gate.admit(batch.posts, arrivals.since, arrivals.until, self.sequencer.open_from)
+        sequencer = self.sequencer
+        verdict = self.gate.admit(batch.posts, arrivals.since, arrivals.until, sequencer.open_from, sequencer.reached)
         for line, created_at in verdict.too_old.select("line", "created_at").iter_rows():
             detail = (
                 f"dated {created_at:%Y-%m-%d %H:%M:%S} UTC, later to arrive than --max-lateness allows; "
@@ -72,7 +82,7 @@ class Intake:
         if verdict.repeats:
             batch.dropped["repeat"] += verdict.repeats
 
-        step = Step(report=Batch(verdict.posts.select(*SCHEMA), dropped=batch.dropped), seen=verdict.seen)
+        step = Step(report=replace(batch, posts=verdict.posts.select(*SCHEMA), rejected=[]), seen=verdict.seen)
         for delivery, receipt in _receipts(deliveries, verdict.posts["line"], batch.rejected):
             step.report.rejected += receipt.rejected
             if delivery.done:
@@ -86,13 +96,26 @@ class Intake:
         whole, frames, before = Batch(), [], 0
         for source, group in groupby(deliveries, lambda delivery: delivery.source):
             records = [record for delivery in group for record in delivery.records]
-            batch = read_json_records(records, self.reading, source, keyed=True)
-            frames.append(batch.posts.with_columns(pl.col("line") + before))
+            batch = read_records(records, self.reading, source)
+            frames.append(batch.posts.with_columns(pl.col("line") + before).sort("line"))
+            self.silence.hear(source, batch)
             whole.rejected += [replace(rejected, line=(rejected.line or 1) + before) for rejected in batch.rejected]
             whole.dropped += batch.dropped
             before += len(records)
         whole.posts = pl.concat(frames)
         return whole
+
+
+def read_records(records: Sequence[bytes], reading: Reading, source: str) -> Batch:
+    """A source's posts and deletions, with their `line` and `key`. No source may approve its own story."""
+    batch = read_json_records(records, reading, source, keyed=True)
+    if (moderates := batch.posts["action"].is_in([WITHDRAW_STORY, APPROVE_STORY]).fill_null(False)).any():
+        detail = "only `upwell withdraw` and `upwell approve` decide about stories"
+        for line in batch.posts["line"].filter(moderates):
+            record = records[line - 1].decode(errors="replace")[:KEPT_CHARACTERS]
+            batch.rejected.append(Rejected(source, line, "not allowed", detail, record))
+        batch.posts = batch.posts.filter(~moderates)
+    return batch
 
 
 def _receipts(

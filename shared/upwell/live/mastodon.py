@@ -6,8 +6,9 @@ import aiohttp
 import msgspec
 from yarl import URL
 
-from upwell.live.connection import NetworkFeed, is_refusal, lines_of
+from upwell.live.connection import SECURE, NetworkFeed, is_refusal, lines_of
 from upwell.live.feed import Outlet, log
+from upwell.live.server_events import ServerEvents
 from upwell.model.errors import UpwellError
 from upwell.settings.live import Live
 
@@ -22,6 +23,23 @@ class _Status(msgspec.Struct):
     def order(self) -> tuple[int, str]:
         """Ids are opaque strings that sort by length first."""
         return len(self.id), self.id
+
+
+class _Urls(msgspec.Struct):
+    streaming: str | None = None
+
+
+class _Access(msgspec.Struct):
+    live_feeds: dict[str, str] = {}  # For "local" and "remote" posts: "public", "authenticated" or "disabled".
+
+
+class _Configuration(msgspec.Struct):
+    urls: _Urls = msgspec.field(default_factory=_Urls)
+    timelines_access: _Access = msgspec.field(default_factory=_Access)
+
+
+class _Instance(msgspec.Struct):
+    configuration: _Configuration
 
 
 def _status(record: bytes) -> _Status:
@@ -42,34 +60,50 @@ class MastodonFeed(NetworkFeed):
         self.server = URL(live.mastodon_url)
 
     async def listen(self, session: aiohttp.ClientSession, outlet: Outlet) -> None:
-        url = await self._streaming_server(session) / "api/v1/streaming/public"
-        async with session.get(url, headers=self.headers) as response:
+        configuration = await self._configuration(session)
+        self._check_feeds(configuration.timelines_access.live_feeds)
+        url = self._streaming_server(configuration.urls.streaming) / "api/v1/streaming/public"
+        async with session.get(url, **self.options(url)) as response:
+            outlet.connected()
             # The stream is open before the gap is filled, so no status falls between the two.
             if outlet.cursor:
                 await self._backfill(session, outlet)
             outlet.put([])
-            event = b""
+            events = ServerEvents()
             async for lines in lines_of(response):
-                for line in lines:
-                    field, _, value = line.partition(b":")
-                    if field == b"event" or not line:
-                        event = value.strip()
-                    elif field == b"data" and event == b"update":
-                        _put(outlet, value.strip(), _status(value), None)
+                for record in filter(None, map(events.record, lines)):
+                    _put(outlet, record, _status(record), None)
 
-    async def _streaming_server(self, session: aiohttp.ClientSession) -> URL:
+    async def _configuration(self, session: aiohttp.ClientSession) -> _Configuration:
+        """What the server says of itself. Other software with the same API may say nothing."""
+        url = self.server / "api/v2/instance"
         try:
-            async with session.get(self.server / "api/v2/instance", headers=self.headers) as response:
-                url = URL(msgspec.json.decode(await response.read())["configuration"]["urls"]["streaming"])
-            # The token never leaves TLS, whatever the server advertises.
-            secure = self.server.scheme == "https" or url.scheme in ("wss", "https")
-            return url.with_scheme("https" if secure else "http")
+            async with session.get(url, **self.options(url)) as response:
+                return msgspec.json.decode(await response.read(), type=_Instance).configuration
         except aiohttp.ClientResponseError as error:
             if not is_refusal(error):
                 raise
-        except (ValueError, LookupError, TypeError):
+        except ValueError:
             pass
-        return self.server
+        return _Configuration()
+
+    def _check_feeds(self, access: dict[str, str]) -> None:
+        match [posts for posts in ("local", "remote") if access.get(posts) == "disabled"]:
+            case [posts]:
+                log.warning("mastodon: %s has turned off its live feed of %s posts", self.server.host, posts)
+            case [_, _]:
+                raise UpwellError(
+                    f"mastodon: {self.server.host} has turned off its live feeds, so it streams no posts; "
+                    "give another server as --mastodon-url"
+                )
+
+    def _streaming_server(self, advertised: str | None) -> URL:
+        try:
+            url = URL(advertised or "")
+            # The token never leaves TLS, whatever the server advertises.
+            return url.with_scheme("https" if self.server.scheme in SECURE or url.scheme in SECURE else "http")
+        except ValueError:
+            return self.server
 
     async def _backfill(self, session: aiohttp.ClientSession, outlet: Outlet) -> None:
         cursor = None
@@ -77,7 +111,7 @@ class MastodonFeed(NetworkFeed):
             cursor = outlet.cursor
             url = (self.server / "api/v1/timelines/public").with_query(min_id=cursor or "", limit=PAGE)
             try:
-                async with session.get(url, headers=self.headers) as response:
+                async with session.get(url, **self.options(url)) as response:
                     page = list(map(bytes, msgspec.json.decode(await response.read(), type=list[msgspec.Raw])))
             except (aiohttp.ClientResponseError, ValueError) as error:
                 if isinstance(error, aiohttp.ClientResponseError) and not is_refusal(error):

@@ -40,6 +40,11 @@ class IdMemory:
     def __len__(self) -> int:
         return sum(len(run.hashes) for run in self._runs)
 
+    @property
+    def runs(self) -> list[Seen]:
+        """All that is remembered now. Later changes do not affect the list."""
+        return list(self._runs)
+
     def holds(self, hashes: Hashes) -> NDArray[np.bool_]:
         order = hashes.argsort()  # Searching in order keeps to memory that is already cached.
         wanted, found = hashes[order], np.zeros(len(hashes), bool)

@@ -5,11 +5,15 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 
+from upwell.live.connection import NetworkFeed
 from upwell.live.feed import Delivery, Feed, Receipt, log
-from upwell.live.queues import Arrivals, Queues
+from upwell.live.gate import GRACE
+from upwell.live.queues import PATIENCE, Arrivals, Queues
 
-TICK = 0.1
+# Arrivals are taken just after each multiple of this on the wall clock, which is when a second can be decided.
+TICK = GRACE
 
 OnReconnect = Callable[[str, str, float], None]
 
@@ -19,13 +23,22 @@ def log_reconnect(name: str, reason: str, wait: float) -> None:
 
 
 class _Outlet:
-    def __init__(self, name: str, cursor: str | None, queues: Queues, on_reconnect: OnReconnect) -> None:
-        self.name = name
-        self.cursor = cursor
+    def __init__(self, feed: Feed, queues: Queues, on_reconnect: OnReconnect) -> None:
+        self.name = feed.name
+        self.cursor: str | None = None
+        self.is_remote = isinstance(feed, NetworkFeed)
+        self.is_connected = not self.is_remote
+        self.answered = threading.Event()  # Its first attempt to connect is over.
+        self.thread = threading.Thread(target=self._drive, args=[feed], name=feed.name, daemon=True)
         self.stopped = queues.stopped
         self.error: Exception | None = None
         self._queues = queues
         self._on_reconnect = on_reconnect
+
+    def start(self, cursors: Mapping[str, str]) -> None:
+        self.cursor = cursors.get(self.name)
+        self._queues.hold(self.name)
+        self.thread.start()
 
     def put(
         self,
@@ -40,12 +53,21 @@ class _Outlet:
         arrived = math.nan if arrived is None else arrived
         self._queues.put(Delivery(self.name, records, arrived, cursor, first_line, done))
 
+    def connected(self) -> None:
+        self.is_connected = True
+        self.answered.set()
+
+    def still_behind(self) -> None:
+        self._queues.hold(self.name)
+
     def reconnecting(self, reason: str, wait: float, resumes: bool = True) -> None:
+        self.is_connected = False
+        self.answered.set()
         if resumes:
             self._queues.await_resumption(self.name)
         self._on_reconnect(self.name, reason, wait)
 
-    def drive(self, feed: Feed) -> None:
+    def _drive(self, feed: Feed) -> None:
         try:
             feed.run(self)
         except Exception as error:
@@ -53,6 +75,7 @@ class _Outlet:
             self.error = error
         else:
             self._queues.end(self.name)
+        self.answered.set()
 
 
 @contextmanager
@@ -60,32 +83,49 @@ def merged(
     feeds: Sequence[Feed],
     cursors: Mapping[str, str] | None = None,
     on_reconnect: OnReconnect = log_reconnect,
-    clock: Callable[[], float] = time.time,
+    take_over: Callable[[], Mapping[str, str]] | None = None,
 ) -> Iterator[Iterator[Arrivals]]:
-    """Start the feeds, and give their arrivals at least every `TICK` seconds until all have ended or one fails."""
-    queues = Queues([feed.name for feed in feeds], clock)
-    outlets = [_Outlet(feed.name, (cursors or {}).get(feed.name), queues, on_reconnect) for feed in feeds]
-    threads = [
-        threading.Thread(target=outlet.drive, args=[feed], name=feed.name, daemon=True)
-        for outlet, feed in zip(outlets, feeds, strict=True)
-    ]
-    for thread in threads:
-        thread.start()
+    """Start the feeds, and give their arrivals at least every `TICK` seconds until all have ended or one fails.
+
+    `take_over` is called once no remote service has refused its feed, and gives newer cursors for the other feeds.
+    The remote ones can start from older cursors, since all their posts have ids.
+    """
+    queues, cursors = Queues([feed.name for feed in feeds], time.time), cursors or {}
+    outlets = [_Outlet(feed, queues, on_reconnect) for feed in feeds]
+    remote = [outlet for outlet in outlets if outlet.is_remote]
     try:
+        for outlet in remote:
+            outlet.start(cursors)
+        if take_over:
+            _await_answers(remote)
+            cursors = take_over()
+        for outlet in outlets:
+            if not outlet.is_remote:
+                outlet.start(cursors)
         yield _arrivals(queues, outlets)
     finally:
         queues.stop()
         deadline = time.monotonic() + 2
-        for thread in threads:
-            thread.join(max(0, deadline - time.monotonic()))
+        for outlet in outlets:
+            if outlet.thread.is_alive():
+                outlet.thread.join(max(0, deadline - time.monotonic()))
+
+
+def _await_answers(outlets: list[_Outlet]) -> None:
+    deadline = time.monotonic() + PATIENCE
+    for outlet in outlets:
+        outlet.answered.wait(deadline - time.monotonic())
+        if outlet.error:
+            raise outlet.error
 
 
 def _arrivals(queues: Queues, outlets: list[_Outlet]) -> Iterator[Arrivals]:
     while True:
-        due = time.monotonic() + TICK
+        due = time.monotonic() + TICK - time.time() % TICK + 0.002
         error = next((outlet.error for outlet in outlets if outlet.error), None)
         arrivals = queues.take()
-        yield arrivals
+        connected = frozenset(outlet.name for outlet in outlets if outlet.is_connected)
+        yield replace(arrivals, connected=connected - arrivals.ended)
         if error:
             raise error
         if len(arrivals.ended) == len(outlets):

@@ -12,12 +12,11 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from operator import attrgetter
 
-from upwell.live.feed import Delivery
+from upwell.live.feed import CLOCK_SKEW, Delivery
 
 MOST_RECORDS = 32_000  # Taken at once, unless a single delivery has more.
 MOST_BYTES = 32 << 20  # Queued for one feed.
 PATIENCE = 5.0  # Seconds for which a feed that makes no progress can hold the others back.
-CLOCK_SKEW = 60.0  # An arrival time further ahead than this is false.
 
 
 @dataclass(frozen=True)
@@ -28,6 +27,7 @@ class Arrivals:
     since: float
     until: float
     ended: frozenset[str] = frozenset()  # Feeds that have nothing more to give.
+    connected: frozenset[str] = frozenset()
 
     @property
     def cursors(self) -> dict[str, str]:
@@ -92,6 +92,11 @@ class Queues:
             queue = self._queues[name]
             if not queue.connecting:
                 queue.connecting, queue.holds_until = True, self.clock() + PATIENCE
+
+    def hold(self, name: str) -> None:
+        """Hold the clock afresh for a feed that is busy, although it has nothing to put yet."""
+        with self._room:
+            self._queues[name].holds_until = self.clock() + PATIENCE
 
     def end(self, name: str) -> None:
         with self._room:

@@ -15,11 +15,13 @@ from upwell.settings.live import Live
 Maker = Callable[[], Sequence[Feed]]
 
 
-def make_feeds(live: Live, extra: Mapping[str, Maker] | None = None) -> list[Feed]:
+def make_feeds(
+    live: Live, extra: Mapping[str, Maker] | None = None, history_start: Callable[[], int | None] = lambda: None
+) -> list[Feed]:
     """`extra` makes the feeds that need Kafka, which this package knows nothing of."""
     makers: dict[str, Maker] = {
         "demo": lambda: [DemoFeed()],
-        "bluesky": lambda: [BlueskyFeed(live)],
+        "bluesky": lambda: [BlueskyFeed(live, history_start)],
         "mastodon": lambda: [MastodonFeed(live)],
         "x": lambda: [XFeed(live)],
         "http": lambda: [HttpFeed(live)],

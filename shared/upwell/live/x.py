@@ -27,6 +27,7 @@ class XFeed(NetworkFeed):
 
     async def listen(self, session: aiohttp.ClientSession, outlet: Outlet) -> None:
         url = URL(self.live.x_url) / PATHS[self.live.x_stream]
-        async with session.get(url, params=FIELDS, headers=self.headers) as response:
+        async with session.get(url, params=FIELDS, **self.options(url)) as response:
+            outlet.connected()
             async for lines in lines_of(response):
                 outlet.put([line for line in lines if line])  # A blank line is a heartbeat.

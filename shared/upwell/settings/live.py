@@ -1,5 +1,6 @@
 """Settings of the live sources."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from urllib.parse import urlsplit
@@ -32,10 +33,14 @@ def url_of(*schemes: str) -> Callable[[str], str]:
     return parse
 
 
+def duration_or_none(text: str) -> int:
+    return 0 if re.fullmatch("0+[dhms]?", text.strip()) else parse_duration(text)
+
+
 @dataclass(frozen=True)
 class Live:
     source: tuple[str, ...] = setting(
-        (), f"Sources in place of files, comma-separated: {', '.join(SOURCES)}.", source_names, metavar="NAMES"
+        (), f"Live sources, read after any files; comma-separated: {', '.join(SOURCES)}.", source_names, metavar="NAMES"
     )
     max_lateness: int = setting(
         900,
@@ -50,8 +55,14 @@ class Live:
     bluesky_url: str = setting(
         "wss://jetstream.us-east.bsky.network/subscribe", "Jetstream endpoint.", url_of("wss", "ws"), metavar="URL"
     )
+    bluesky_history: int = setting(
+        3600, "Past to learn from at a first start; 0 for none.", duration_or_none, metavar="TIME", shown_default="1h"
+    )
+    bluesky_api_url: str = setting(
+        "https://public.api.bsky.app", "Where Bluesky profiles are looked up.", url_of("https", "http"), metavar="URL"
+    )
     mastodon_url: str | None = setting(
-        None, "Mastodon server, such as https://mastodon.social.", url_of("https", "http"), metavar="URL"
+        None, "Mastodon server, one whose live feeds are on.", url_of("https", "http"), metavar="URL"
     )
     mastodon_token: str | None = setting(None, "A user's token with read:statuses.", metavar="TOKEN", secret=True)
     x_url: str = setting("https://api.x.com", "X API server.", url_of("https", "http"), metavar="URL")

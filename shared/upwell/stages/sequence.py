@@ -1,12 +1,13 @@
-"""The listener's decisions: each post's window and place, and when windows close."""
+"""The listener's decisions: each post's second, window and place, when they close, and when a command takes effect."""
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import polars as pl
 
-from upwell.model.posts import SCHEMA
+from upwell.live.commands import ADJUST, RESTORE_AUTHOR, Change, Command, Decisions
+from upwell.model.posts import SCHEMA, WITHDRAW_AUTHOR
 from upwell.model.rules import Rules
 from upwell.model.spans import EVENTS, Piece, Span, split
 from upwell.text.copies import bare_texts
@@ -24,12 +25,15 @@ class SequenceState:
     rules: Rules | None = None  # Fixed by the open window's first post; None while it has no posts.
     day_is_open: bool = False
     decided: int | None = None  # The last Unix second that can get no more posts.
-    undecided: bool = False  # Whether the second after it has posts.
+    undecided: bool = False  # Whether the second after it has posts or events.
+    input_ended: int | None = None  # The last second of an input, if its end closed the window before the open one.
+    silent_until: int | None = None  # Up to this second the stream only teaches what is usual.
+    decisions: Decisions = field(default_factory=Decisions)
 
 
 class Sequencer:
     def __init__(self, window_seconds: int, state: SequenceState | None = None, synthetic: bool = False) -> None:
-        self._size = window_seconds
+        self.window_seconds = window_seconds
         self._synthetic = synthetic
         self.state = state or SequenceState()
         self.dropped: Counter[str] = Counter()
@@ -37,66 +41,113 @@ class Sequencer:
     @property
     def open_from(self) -> int | None:
         """Unix seconds. Windows before this are closed for good."""
-        return None if self.state.first is None else self.state.first * self._size
+        return None if self.state.first is None else self.state.first * self.window_seconds
+
+    @property
+    def reached(self) -> int | None:
+        """The Unix second that the stream has come to. The end of an input closes a window before its time is up."""
+        state = self.state
+        if state.decided is not None:
+            return state.decided + state.undecided
+        ended_early = state.posts and not state.day_is_open
+        return None if state.first is None else (state.first - bool(ended_early)) * self.window_seconds
 
     def add(self, posts: pl.DataFrame, rules: Rules, times: pl.Series | None = None) -> list[Piece]:
         """Take posts in stream order. A late post goes to the open window; a post in a later window closes it."""
         if posts.is_empty():
             return []
-        microseconds = (posts["created_at"] if times is None else times).dt.epoch("us").to_numpy()
-        windows = np.maximum.accumulate(microseconds // (self._size * 1_000_000))
-        first = int(windows[0]) if self.state.first is None else self.state.first
-        windows = np.maximum(windows, first)
-        earliest = first * self._size if self.state.decided is None else max(first * self._size, self.state.decided + 1)
-        seconds = np.maximum(np.maximum.accumulate(-(-microseconds // 1_000_000)), earliest)
-        places = np.arange(self.state.posts, self.state.posts + len(posts))
+        state, size = self.state, self.window_seconds
+        microseconds = np.maximum.accumulate(
+            (posts["created_at"] if times is None else times).dt.epoch("us").to_numpy()
+        )
+        first = int(microseconds[0] // (size * 1_000_000)) if state.first is None else state.first
+        windows = np.maximum(microseconds // (size * 1_000_000), first)
+        earliest = first * size if state.decided is None else state.decided + 1
+        seconds = np.maximum(-(-microseconds // 1_000_000), earliest)
+        places = np.arange(state.posts, state.posts + len(posts))
         posts = posts.hstack([pl.Series("window", windows), pl.Series("place", places), pl.Series("second", seconds)])
-        self.state = replace(self.state, first=first, posts=self.state.posts + len(posts), day_is_open=True)
+        self.state = replace(state, first=first, posts=state.posts + len(posts), day_is_open=True)
 
-        pieces = []
-        if self.state.rules not in (None, rules) and windows[-1] > first:
-            # New rules apply from the very next window, so the open one closes in a span of its own.
-            cut = int(np.searchsorted(windows, first, "right"))
-            pieces.append(self._close(posts[:cut], first, rules))
-            posts, windows = posts[cut:], windows[cut:]
-        last = int(windows[-1])
-        if last != self.state.first:
-            cut = int(np.searchsorted(windows, last))
-            pieces.append(self._close(posts[:cut], last - 1, rules))
-            posts = posts[cut:]
-        latest = int(seconds[-1])
-        self.state = replace(self.state, rules=self.state.rules or rules, decided=latest - 1, undecided=True)
-        return [*pieces, self._piece(posts, rules)]
+        pieces, rest = self._open(int(windows[-1]), posts, rules)
+        self.state = replace(self.state, rules=self._in_force(rules), decided=int(seconds[-1]) - 1, undecided=True)
+        return [*pieces, self._piece(rest, rules)]
 
     def close_before(self, seconds: float, rules: Rules) -> list[Piece]:
         """Close the seconds and windows that had ended by a Unix time. Before any post, that time starts the stream."""
-        current, before = int(seconds // self._size), self.state
+        current, before = int(seconds // self.window_seconds), self.state
         if before.first is None:
             self.state = replace(before, first=current)
             return []
-        closes = current > before.first
         if before.decided is not None and int(seconds) - before.decided >= (1 if before.undecided else IDLE_SECONDS):
             self.state = replace(before, decided=int(seconds), undecided=False)
-        elif not closes:
+        closing = self._open(current, NO_POSTS, rules)[0]
+        return closing or ([] if self.state is before else [self._piece(NO_POSTS, rules)])
+
+    def decide_now(self, rules: Rules) -> list[Piece]:
+        """Decide the second in hand without waiting for time to pass it. Its further posts count in the next one."""
+        if not self.state.undecided:
             return []
-        return [self._close(NO_POSTS, current - 1, rules) if closes else self._piece(NO_POSTS, rules)]
+        self.state = replace(self.state, decided=self.reached, undecided=False)
+        return [self._piece(NO_POSTS, rules)]
 
     def finish(self, rules: Rules) -> list[Piece]:
         """Decide the last second, and close the last window and the last day."""
         state = self.state
         if state.first is None or not state.day_is_open:
             return []
-        decided = None if state.decided is None else state.decided + state.undecided
-        self.state = replace(state, day_is_open=False, decided=decided, undecided=False)
+        if state.input_ended is not None and (self.reached or 0) < state.first * self.window_seconds:
+            # Closing a window that has not begun would let a run of short inputs carry the windows into the future.
+            return self.decide_now(rules)
+        decided = None if state.decided is None else self.reached
+        self.state = replace(state, day_is_open=False, decided=decided, undecided=False, input_ended=decided)
         return [self._close(NO_POSTS, state.first - (state.rules is None), rules, ends_day=True)]
+
+    def stay_silent_until(self, second: int) -> None:
+        self.state = replace(self.state, silent_until=second)
+
+    def obey(self, command: Command, number: int, rules: Rules) -> list[Piece]:
+        """Carry out the command with this number. Its events fall in the first second that is not yet decided."""
+        state, decisions = self.state, self.state.decisions
+        if command.action == ADJUST:
+            wanted = None if command.start is None else -(-command.start // self.window_seconds)
+            soonest = None if state.first is None else state.first + (state.rules is not None)
+            window = max((each for each in (wanted, soonest) if each is not None), default=None)
+            decisions = decisions.with_change(Change(number, window, command.adjustments), state.first)
+        elif command.action in (WITHDRAW_AUTHOR, RESTORE_AUTHOR):
+            decisions = decisions.with_authors(command)
+        self.state = state = replace(state, decisions=decisions)
+        if command.action in (ADJUST, RESTORE_AUTHOR) or self.reached is None:
+            return []
+        decided = self.reached - 1 if state.decided is None else state.decided
+        self.state = replace(state, decided=decided, undecided=True)
+        event = {"action": command.action, "window": state.first, "second": decided + 1}
+        events = [event | {"author" if command.action == WITHDRAW_AUTHOR else "id": name} for name in command.names]
+        return [replace(self._piece(NO_POSTS, rules), events=pl.DataFrame(events, EVENTS))]
+
+    def _in_force(self, rules: Rules) -> Rules:
+        """The rules of the open window."""
+        return self.state.rules or self.state.decisions.applied_to(rules, self.state.first)
+
+    def _open(self, window: int, posts: pl.DataFrame, rules: Rules) -> tuple[list[Piece], pl.DataFrame]:
+        """Close the windows before this one, in one span for each set of rules. Also returns the posts that remain."""
+        pieces = []
+        while (first := self.state.first) is not None and first < window:
+            decisions = self.state.decisions
+            outdated = self._in_force(rules) != decisions.applied_to(rules, first)
+            end = first + 1 if outdated else decisions.next_change(first, window)
+            cut = int(np.searchsorted(posts["window"].to_numpy(), end))
+            pieces.append(self._close(posts[:cut], end - 1, rules))
+            posts = posts[cut:]
+        return pieces, posts
 
     def _close(self, posts: pl.DataFrame, last: int, rules: Rules, ends_day: bool = False) -> Piece:
         state = self.state
         assert state.first is not None
         if not ends_day:  # Time has passed the window's end. The end of the input says no such thing.
-            last_second = (last + 1) * self._size - 1
-            self.state = replace(state, decided=max(last_second, state.decided or last_second))
-        span = Span(state.span, state.first, last, state.rules or rules, ends_day, self._synthetic)
+            last_second = (last + 1) * self.window_seconds - 1
+            decided = last_second if state.decided is None else max(last_second, state.decided)
+            self.state = replace(state, decided=decided, input_ended=None)
+        span = Span(state.span, state.first, last, self._in_force(rules), ends_day, self._synthetic)
         piece = self._piece(posts, rules, span)
         self.state = replace(self.state, span=state.span + 1, first=last + 1, rules=None)
         return piece
@@ -107,12 +158,13 @@ class Sequencer:
             if (is_event := rows["action"].is_not_null()).any():
                 events, rows = rows.filter(is_event).select(EVENTS.names()), rows.filter(~is_event)
             rows = rows.drop("action")
-        state = self.state
-        return Piece(state.span, self._allowed(rows, rules), closes, state.decided, state.rules or rules, events)
+        state, rules = self.state, self._in_force(rules)
+        posts = self._allowed(rows, rules)
+        return Piece(state.span, posts, closes, state.decided, rules, events, state.silent_until, self._synthetic)
 
     def _allowed(self, posts: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-        blocked = (self.state.rules or rules).blocked_authors
-        if not blocked:
+        blocked = rules.blocked_authors + self.state.decisions.authors
+        if not blocked or posts.is_empty():
             return posts
         names = pl.col("author").str.strip_prefix("@"), pl.col("text").str.extract(r"^RT @([^\s:]+)")
         allowed = posts.remove(pl.any_horizontal(name.str.to_lowercase().is_in(blocked) for name in names))
@@ -120,8 +172,10 @@ class Sequencer:
         return allowed
 
 
-def split_by_text(piece: Piece, lanes: int) -> list[Piece]:
-    """Copies of a text share a lane."""
+def split_by_text(piece: Piece, partitions: int) -> list[Piece]:
+    """One piece for each partition. Copies of a text share a partition."""
+    if piece.posts.is_empty():  # Spares a command the loading of compiled code.
+        return split(piece, np.zeros(0, np.uint64), partitions)
     fingerprints = bare_texts(piece.posts["text"]).fingerprints
     places = piece.posts["place"].to_numpy().astype(np.uint64)
-    return split(piece, np.where(fingerprints == 0, places, fingerprints), lanes)
+    return split(piece, np.where(fingerprints == 0, places, fingerprints), partitions)

@@ -1,0 +1,135 @@
+"""Files as the input of a stream that outlasts them: it may have had these posts before, and more may follow.
+
+Files are read in a fixed order, so a count of the rows taken says where to go on.
+"""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import orjson
+import polars as pl
+
+from upwell.live.feed import CLOCK_SKEW, log
+from upwell.live.memory import Seen, hash_ids
+from upwell.model.errors import UpwellError
+from upwell.model.posts import SCHEMA, Batch, Rejected
+from upwell.model.windows import iso
+from upwell.stages.sequence import Sequencer
+
+INPUTS_REMEMBERED = 100
+IDENTITY = ["id", "created_at"]
+
+Taken = dict[str, tuple[int, int]]  # By an input's fingerprint: how many of its rows and bad records have been taken.
+
+_TIME = pl.col("created_at").dt.epoch("us") / 1e6
+_IS_POST = pl.col("action").is_null()
+
+
+class FileIntake:
+    """Sifts the batches of one input, in order. What is left of each is for the sequencer."""
+
+    def __init__(self, paths: Sequence[str], fingerprint: str, sequencer: Sequencer, overlap_seconds: int = 0) -> None:
+        """A live source that follows may send the posts of the last `overlap_seconds` again."""
+        self.fingerprint, self.sequencer = fingerprint, sequencer
+        self.in_open_window = SCHEMA.to_frame().select(IDENTITY)  # What other inputs have put there.
+        self.reaches_open_window = False  # An old file, run again, must not close a newer one's window.
+        self._source = paths[0] if len(paths) == 1 else "files"
+        self._overlap_seconds, self._last_posts = overlap_seconds, self.in_open_window
+        self._rows_read = self._bad_read = 0
+        self._counts: Counter[str] = Counter()
+        self._last_closed = ""
+
+    def would_reach_open_window(self, batch: Batch) -> bool:
+        return len(batch.posts) > 0 and batch.posts.select((self._is_open() & ~_is_future()).any()).item()
+
+    def sift(self, batch: Batch, taken: Taken) -> Batch:
+        """The batch without what was taken before or cannot count. `taken` is moved past it."""
+        self.reaches_open_window = self.reaches_open_window or self.would_reach_open_window(batch)
+        if self._overlap_seconds and len(batch.posts):
+            posts = pl.concat([self._last_posts, batch.posts.filter(_IS_POST, ~_is_future()).select(IDENTITY)])
+            self._last_posts = posts.filter(_TIME.max() - self._overlap_seconds <= _TIME)
+        batch = self._not_taken(batch, taken)
+        if batch.posts.is_empty():
+            return batch
+        # A deletion is never too late for an input that counts. One from the future would close windows like a post.
+        is_future, rows = _is_future(), batch.posts
+        in_time = self._is_open() | ~_IS_POST if self.reaches_open_window else self._is_open()
+        closed, future = rows.filter(~in_time, ~is_future), rows.filter(is_future)
+        if len(closed):
+            end, size = self.sequencer.open_from or 0, self.sequencer.window_seconds
+            self._last_closed = f"the last closed window is {iso(end - size)} to {iso(end)}"
+        if len(closed) or len(future):
+            rows = rows.filter(in_time, ~is_future)
+            batch.rejected += self._set_aside(closed, "window closed", self._last_closed)
+            batch.rejected += self._set_aside(future, "future", "dated after the present")
+        if len(self.in_open_window):
+            fresh = rows.join(self.in_open_window, on=IDENTITY, how="anti", maintain_order="left")
+            batch.dropped["repeat"] += len(rows) - len(fresh)
+            rows = fresh
+        if self.sequencer.state.input_ended is not None:
+            self._counts["carried"] += len(rows.filter(_IS_POST, self.sequencer.open_from > _TIME))
+        self._counts["added"] += rows["action"].null_count()
+        return replace(batch, posts=rows)
+
+    def last_ids(self) -> Seen | None:
+        """The ids that a live source may send again."""
+        ids = self._last_posts["id"].drop_nulls()
+        return Seen(self._last_posts.select(_TIME.max()).item(), np.unique(hash_ids(ids))) if len(ids) else None
+
+    def conclude(self, set_aside_in: str, remedy: str, must_count: bool) -> None:
+        """Say what became of the input. If it `must_count` and all of it was refused, that is an error."""
+        counts = self._counts
+        log.info(
+            "added %s posts%s",
+            f"{counts['added']:,}",
+            f"; {counts['known']:,} had been read before" * bool(counts["known"]),
+        )
+        if counts["carried"]:
+            log.warning(
+                "%s posts count in the window after their own, which the end of the last input had closed; "
+                "--keep-open avoids that",
+                f"{counts['carried']:,}",
+            )
+        problems = []
+        if future := counts["future"]:
+            problems.append(f"{future:,} posts are dated in the future, and {set_aside_in}")
+        if late := counts["window closed"]:
+            problems.append(
+                f"{late:,} posts are for windows that are already closed, and {set_aside_in}: {self._last_closed}. "
+                f"To count them, {remedy}"
+            )
+        if problems and must_count and not (self.reaches_open_window or counts["known"]):
+            raise UpwellError("; ".join(problems))
+        for problem in problems:
+            log.warning("%s", problem)
+
+    def _is_open(self) -> pl.Expr:
+        """Whether a post's window is open, or was closed only because an input with no later posts had ended."""
+        open_from, ended = self.sequencer.open_from, self.sequencer.state.input_ended
+        if open_from is None:
+            return _TIME.is_not_null()
+        return open_from <= _TIME if ended is None else (open_from <= _TIME) | (ended < _TIME)
+
+    def _not_taken(self, batch: Batch, taken: Taken) -> Batch:
+        rows_taken, bad_taken = taken.pop(self.fingerprint, (0, 0))
+        rows = batch.posts[max(0, rows_taken - self._rows_read) :]
+        rejected = batch.rejected[max(0, bad_taken - self._bad_read) :]
+        self._counts["known"] += len(batch.posts) - len(rows)
+        self._rows_read += len(batch.posts)
+        self._bad_read += len(batch.rejected)
+        taken[self.fingerprint] = max(rows_taken, self._rows_read), max(bad_taken, self._bad_read)
+        for oldest in list(taken)[:-INPUTS_REMEMBERED]:
+            del taken[oldest]
+        return replace(batch, posts=rows, rejected=rejected, dropped=batch.dropped.copy())
+
+    def _set_aside(self, rows: pl.DataFrame, reason: str, detail: str) -> list[Rejected]:
+        self._counts[reason] += len(rows)
+        return [Rejected(self._source, None, reason, detail, orjson.dumps(row).decode()) for row in rows.to_dicts()]
+
+
+def _is_future() -> pl.Expr:
+    """Such a post would close every window up to its own, and the posts that are still to come would be too old."""
+    return time.time() + CLOCK_SKEW < _TIME

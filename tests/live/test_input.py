@@ -1,0 +1,125 @@
+"""One process's input: files, then live sources, stopped and resumed."""
+
+import time
+
+import polars as pl
+import pytest
+
+from tests.support.live_servers import iso, jetstream_frame, post, serving_bluesky
+from upwell.live.input import Input, InputState
+from upwell.model import wire
+from upwell.model.errors import UpwellError
+from upwell.settings.detection import WordLists
+from upwell.settings.live import Live
+from upwell.settings.reading import Reading
+from upwell.stages.sequence import Sequencer
+
+NOON = 1_700_000_000 // 3600 * 3600
+
+
+class Stream:
+    """Runs one input after another, each from the stored state of the last."""
+
+    def __init__(self, folder):
+        self.folder, self.state, self.sequencer = folder, InputState(), Sequencer(300)
+        self.pieces, self.rejected = [], []
+
+    @property
+    def posts(self):
+        return pl.concat(piece.posts for piece in self.pieces)
+
+    def file(self, name, times):
+        path = self.folder / name
+        path.write_bytes(b"\n".join(post(str(at), at, f"file {at}") for at in times))
+        return str(path)
+
+    def run(self, *files, until=None, keep_open=None, word_lists=None, **live):
+        source = Input(files, Live(**live), Reading(), word_lists or WordLists(), self.state, keep_open)
+        deadline = time.monotonic() + 60
+        for pieces in source.pieces(self.sequencer, lambda batch: self.rejected.extend(batch.rejected)):
+            self.pieces += pieces
+            assert time.monotonic() < deadline
+            if self.pieces and until in self.posts["text"].to_list():
+                source.stop()
+        self.state = wire.decode(InputState, wire.encode(source.state))
+
+
+@pytest.fixture
+def stream(tmp_path):
+    return Stream(tmp_path)
+
+
+def test_overlapping_exports_and_a_second_run_count_each_post_once(stream):
+    times = range(NOON, NOON + 1000, 10)
+    first, second = stream.file("a", times[:50]), stream.file("b", times[40:])
+    for file in (first, second, first, second):
+        stream.run(file)
+    assert (stream.posts["id"].to_list(), stream.rejected) == (list(map(str, times)), [])
+    assert not any(piece.closes.ends_day for piece in stream.pieces if piece.closes)
+
+
+def test_newer_posts_for_the_window_that_the_last_input_closed_are_not_lost(stream, caplog):
+    stream.run(stream.file("a", [NOON, NOON + 100]), keep_open=False)
+    stream.run(stream.file("b", [NOON + 50, NOON + 200, NOON + 900]), keep_open=False)
+    assert stream.posts["window", "second"].rows()[2:] == [(NOON // 300 + 1, NOON + 200), (NOON // 300 + 3, NOON + 900)]
+    assert [one.reason for one in stream.rejected] == ["window closed"]
+    assert f"the last closed window is {iso(NOON)} to {iso(NOON + 300)}" in caplog.text
+
+
+def test_an_input_that_is_refused_whole_is_refused_every_time(stream):
+    stream.run(stream.file("a", [NOON + 900]))
+    for times, problem in [([NOON], "already closed"), ([time.time() + 9 * 3600], "in the future")] * 2:
+        with pytest.raises(UpwellError, match=problem):
+            stream.run(stream.file("b", times))
+    assert stream.sequencer.open_from == NOON + 900
+
+
+def test_a_first_start_on_bluesky_learns_the_last_hour_and_a_second_goes_on(stream, caplog):
+    caplog.set_level("INFO")
+    with serving_bluesky() as (bluesky, urls):
+        now = int(time.time())
+        for age in range(7170, 0, -60):
+            bluesky.emit(jetstream_frame(age, now - age))
+        stream.run(until="post 30", source=("bluesky",), **urls)
+        assert "learning what is usual from the last 1h" in caplog.text
+        caplog.clear()
+        bluesky.emit(jetstream_frame("new", time.time()))
+        stream.run(until="post new", source=("bluesky",), **urls)
+    ages = range(3570, 0, -60)
+    assert stream.posts["text"].to_list() == [*(f"post {age}" for age in ages), "post new"]
+    assert stream.posts["window"].to_list()[:-1] == [(now - age) // 300 for age in ages]
+    [silent_until] = {piece.silent_until for piece in stream.pieces}
+    assert now <= silent_until <= time.time() and "learning" not in caplog.text
+    assert not bluesky.look_ups and not stream.rejected
+
+
+def test_bluesky_goes_on_from_the_end_of_the_files_and_a_future_post_closes_nothing(stream):
+    with serving_bluesky() as (bluesky, urls):
+        now = int(time.time())
+        for age in (1300, 1200, 1100):
+            bluesky.emit(jetstream_frame(age, now - age))
+        history = stream.file("a", [now - 90_000, now - 1200, now + 9 * 3600])
+        stream.run(history, until="post 1100", source=("bluesky",), **urls)
+    assert stream.posts["text"].to_list() == [f"file {now - 90_000}", f"file {now - 1200}", "post 1100"]
+    assert [one.reason for one in stream.rejected] == ["future"]
+    assert {piece.silent_until for piece in stream.pieces} == {None}
+
+
+def test_the_block_list_names_bluesky_authors_by_handle(stream, tmp_path):
+    (blocked := tmp_path / "blocked").write_text("@Spam.bsky.social\n@plain\n")
+    with serving_bluesky() as (bluesky, urls):
+        bluesky.handles["did:plc:spam"] = "spam.bsky.social"
+        bluesky.emit(jetstream_frame("spam", time.time() - 2, did="did:plc:spam"))
+        bluesky.emit(jetstream_frame("ham", time.time() - 1))
+        stream.run(until="post ham", word_lists=WordLists(blocked), source=("bluesky",), **urls)
+        stream.run(stream.file("a", [time.time()]), word_lists=WordLists(blocked), **urls)
+    assert stream.posts["text"][0] == "post ham" and bluesky.look_ups == [["spam.bsky.social"]]
+
+
+@pytest.mark.parametrize(
+    ("files", "source", "state"),
+    [([], (), None), (["a"], ("demo",), None), ([], ("demo",), InputState()), (["-"], ("stdin",), None)],
+)
+def test_inputs_that_cannot_go_together_are_refused(files, source, state):
+    with pytest.raises(UpwellError):
+        Input(files, Live(source=source), Reading(), WordLists(), state)
