@@ -10,6 +10,7 @@ from upwell.live.commands import ADJUST, RESTORE_AUTHOR, Change, Command, Decisi
 from upwell.model.posts import SCHEMA, WITHDRAW_AUTHOR
 from upwell.model.rules import Rules
 from upwell.model.spans import EVENTS, Piece, Span, split
+from upwell.text.blocking import dropped_by
 from upwell.text.copies import bare_texts
 
 NO_POSTS = pl.DataFrame(schema={**SCHEMA, "window": pl.Int64, "place": pl.Int64, "second": pl.Int64})
@@ -163,11 +164,10 @@ class Sequencer:
         return Piece(state.span, posts, closes, state.decided, rules, events, state.silent_until, self._synthetic)
 
     def _allowed(self, posts: pl.DataFrame, rules: Rules) -> pl.DataFrame:
-        blocked = rules.blocked_authors + self.state.decisions.authors
-        if not blocked or posts.is_empty():
+        rules = replace(rules, blocked_authors=rules.blocked_authors + self.state.decisions.authors)
+        if posts.is_empty() or not (dropped := dropped_by(posts, rules)).any():
             return posts
-        names = pl.col("author").str.strip_prefix("@"), pl.col("text").str.extract(r"^RT @([^\s:]+)")
-        allowed = posts.remove(pl.any_horizontal(name.str.to_lowercase().is_in(blocked) for name in names))
+        allowed = posts.filter(~dropped)
         self.dropped += Counter({"blocked author": len(posts) - len(allowed)})
         return allowed
 
