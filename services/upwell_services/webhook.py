@@ -1,109 +1,105 @@
-"""`tail --webhook`: posts each new story, at least once and in order."""
+"""`tail --webhook` and `tail --apprise`: sends each alert at least once, in order.
 
-import asyncio
+Kafka keeps a position for each URL and choice of filters. A run goes through these steps:
+
+1. Reread what lies before the position, sending nothing, to learn which stories have been announced.
+2. Commit the position, so that a first run which is stopped at once misses nothing.
+3. For each later message, deliver its alert, and only then commit the position after it.
+"""
+
 import hashlib
-import logging
 import threading
-from typing import Any, cast
+import time
+from collections import deque
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+from typing import Any
 
-import aiohttp
-import tenacity
-
-from upwell.model.errors import UpwellError
-from upwell.model.messages import Window
-from upwell.output.alerts import Alerts, slack_message
+from upwell.model.messages import StoryMessage
+from upwell.output.alert_text import alert_lines
+from upwell.output.alerts import Alert, Alerts
+from upwell.output.revisions import revision_of
 from upwell.settings.board import Alerting
-from upwell_services.kafka.outputs import OutputReader
+from upwell_services.delivery import Courier, through_apprise, to_webhook
+from upwell_services.kafka.outputs import OutputReader, Subscription
+from upwell_services.kafka.revised import ReadAhead
 from upwell_services.kafka.settings import Kafka
+from upwell_services.listener.showing import showing
 
-log = logging.getLogger("upwell")
-
-# A first run must not flood a channel with weeks of old stories.
-FIRST_RUN_WINDOWS = 288
-TIMEOUT_SECONDS = 8
-LONGEST_WAIT_SECONDS = 3600
-BACKOFF = tenacity.wait_exponential(max=60)
-
-
-class Unavailable(Exception):
-    """A failure that may pass. Its message never holds the URL, which is a secret."""
-
-    def __init__(self, reason: str, retry_after: str = "") -> None:
-        super().__init__(reason)
-        self.seconds = min(float(retry_after), LONGEST_WAIT_SECONDS) if retry_after.isdecimal() else 0
-
-
-async def _post(url: str, message: dict[str, Any], key: str) -> None:
-    try:
-        async with (
-            aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(TIMEOUT_SECONDS), trust_env=True) as session,
-            session.post(url, json=message, headers={"Idempotency-Key": key}, allow_redirects=False) as response,
-        ):
-            status, retry_after = response.status, response.headers.get("Retry-After", "")
-    except (aiohttp.InvalidURL, aiohttp.ClientConnectorCertificateError) as error:
-        raise UpwellError(f"the webhook cannot be used ({type(error).__name__}); check its URL") from None
-    except (aiohttp.ClientError, TimeoutError) as error:
-        raise Unavailable(type(error).__name__) from None
-    if status in (408, 429) or status >= 500:
-        raise Unavailable(f"status {status}", retry_after)
-    if status >= 300:
-        raise UpwellError(f"the webhook answered with status {status}; check its URL and run again")
-
-
-def _announced_wait(attempt: tenacity.RetryCallState) -> float:
-    assert attempt.outcome
-    failure = cast(Unavailable, attempt.outcome.exception())
-    seconds = max(BACKOFF(attempt), failure.seconds)
-    log.warning("the webhook failed (%s); trying again in %g s", failure, seconds)
-    return seconds
-
-
-def deliver(url: str, message: dict[str, Any], key: str, stopping: threading.Event) -> bool:
-    """Tries until the message is accepted. False if it was told to stop first."""
-
-    def sleep(seconds: float) -> None:
-        if stopping.wait(seconds):
-            raise InterruptedError
-
-    retrying = tenacity.Retrying(sleep=sleep, wait=_announced_wait, retry=tenacity.retry_if_exception_type(Unavailable))
-    try:
-        retrying(lambda: asyncio.run(_post(url, message, key)))
-    except InterruptedError:
-        return False
-    return True
+# A broker forgets a position that has not been committed for a week, so a quiet run commits too.
+COMMIT_SECONDS = 60
 
 
 def _digest(*parts: str) -> str:
     return hashlib.sha256("\n".join(parts).encode()).hexdigest()[:24]
 
 
-def _recall(kafka: Kafka, alerts: Alerts, until: Window) -> None:
-    """Rereads the windows before `until`, to learn which of the open stories have been announced."""
-    with OutputReader(kafka, "bursts") as reader:
-        while (window := reader.next()) or not reader.caught_up:
-            if window and window["window_start"] >= until["window_start"]:
-                return
-            if window:
-                alerts.due(window)
+def _position_name(url: str, alerting: Alerting) -> str:
+    filters = [f"voices {alerting.min_voices}"] * bool(alerting.min_voices) + ["reviewed"] * alerting.reviewed
+    return f"webhook-{_digest(url, *sorted(alerting.watch), *filters)}"
+
+
+def _sent_from_windows_until(kafka: Kafka, name: str) -> str:
+    """Upwell 0.1 sent alerts from the bursts topic. The end of the last window that it delivered, or nothing."""
+    with Subscription(kafka, "bursts", name) as windows:
+        last = deque([] if windows.is_new else windows.past(), maxlen=1)
+    return last[0]["window_end"] if last else ""
+
+
+def _is_old(message: StoryMessage, sent_until: str) -> bool:
+    """Whether an earlier run has dealt with it, although it lies after the position, as a revision can."""
+    is_earlier = message["at"] <= sent_until if revision_of(message) else message["at"] < sent_until
+    return is_earlier and message["state"] != "ended"
+
+
+def _compose(alert: Alert, ahead: ReadAhead, shown: Callable[[Any], Any]) -> list[str] | None:
+    """The alert as its message stands now, or None if nothing of it may be shown."""
+    message = shown(ahead.revisions.current_message(alert.message))
+    return alert_lines(replace(alert, message=message)) if message["headline"] or message["title"] else None
 
 
 def run(kafka: Kafka, alerting: Alerting, stopping: threading.Event, follow: bool) -> None:
-    """Kafka keeps a position for each webhook and list of terms, which moves only past delivered windows."""
-    assert alerting.webhook
-    url, alerts = alerting.webhook, Alerts(alerting.watch)
-    name = f"webhook-{_digest(url, *sorted(alerting.watch))}"
-    with OutputReader(kafka, "bursts", resume_as=name, last=FIRST_RUN_WINDOWS) as reader:
-        first = True
+    url = alerting.webhook or alerting.apprise
+    assert url
+    courier = Courier(to_webhook(url) if alerting.webhook else through_apprise(url), stopping)
+    alerts, name, shown = Alerts(alerting), _position_name(url, alerting), showing(kafka)
+    with ExitStack() as stack:
+        upgraded_at = "" if alerting.min_voices else _sent_from_windows_until(kafka, name)
+        stories = stack.enter_context(Subscription(kafka, "stories", name, alerting.from_start or bool(upgraded_at)))
+        windows = None
+        if alerting.min_voices:
+            windows = stack.enter_context(Subscription(kafka, "bursts", name, alerting.from_start))
+        ahead = ReadAhead(stack.enter_context(OutputReader(kafka, "stories")))
+
+        # 1.
+        latest = stories.note or upgraded_at
+        for window in windows.past() if windows else []:
+            alerts.add_window(window)
+        for message in stories.past():
+            alerts.add_message(message)
+            latest = max(latest, message["at"])
+        sent_until, commit_at = latest, 0.0
+
         while not stopping.is_set():
-            window = reader.next()
-            if window is None:
-                if reader.caught_up and not follow:
-                    return
+            # 2, and the end of 3.
+            if time.monotonic() >= commit_at:
+                for subscription in filter(None, [stories, windows]):
+                    subscription.commit(latest)
+                commit_at = time.monotonic() + COMMIT_SECONDS
+            if message := stories.next(0 if windows and not windows.caught_up else 0.2):
+                due = alerts.add_message(message)
+                due = [] if _is_old(message, sent_until) and not alerting.reviewed else due
+                latest = max(latest, message["at"])
+            elif windows and (window := windows.next(0 if windows.caught_up else 0.2)):
+                due = alerts.add_window(window)
+            elif not follow and stories.caught_up and (not windows or windows.caught_up):
+                return
+            else:
                 continue
-            if first and reader.resumed and alerting.watch:
-                _recall(kafka, alerts, window)
-            first = False
-            for story in alerts.due(window):
-                if not deliver(url, slack_message(story, window), _digest(story["id"]), stopping):
+            # 3.
+            for alert in due:
+                if not courier.deliver(partial(_compose, alert, ahead, shown), _digest(alert.message["id"])):
                     return
-            reader.commit()
+                commit_at = 0.0

@@ -202,9 +202,7 @@ def test_a_report_that_was_cut_short_says_so_and_holds_no_withdrawn_text(page, t
 
 
 @pytest.mark.parametrize("show", ["live"], indirect=True)
-@pytest.mark.parametrize("theme", ["light", "dark"])
-def test_axe_finds_nothing_serious(page, show, theme):
-    page.emulate_media(color_scheme=theme)
+def test_axe_finds_nothing_serious(page, show):
     url = show(FLOOD, [relation("rain", "flood")], at=3)
     page.evaluate(AXE_SCRIPT)
     for address, sign in [

@@ -10,9 +10,8 @@ from datetime import timedelta
 import jsonschema
 import pytest
 
-from tests.support.outputs import story, window
+from tests.support.outputs import publish, told, with_output_topics
 from tests.support.programs import ROOT, program
-from tests.support.topics import publish, with_bursts_topic
 from upwell.live.demo_stream import START, demo_batches
 from upwell.relations.pairs import related_pairs
 from upwell.relations.recent import RecentDays
@@ -36,7 +35,7 @@ def validate(topic, messages):
 def example(language, kafka):
     code = re.search(f"```{language}\n(.*?)```", (ROOT / "docs/subscribing.md").read_text(), re.DOTALL)[1]
     code = code.replace("127.0.0.1:9092", ",".join(kafka.kafka_brokers))
-    return code.replace("upwell.bursts", kafka.named("bursts"))
+    return code.replace("upwell.stories", kafka.named("stories"))
 
 
 def test_the_schemas_are_current():
@@ -62,12 +61,12 @@ def test_real_relations_fit_their_schema():
 
 
 def test_the_python_and_kcat_examples_run(brokers):
-    kafka = with_bursts_topic(brokers)
-    windows = [window(0, story("fire")), window(0, story("fire")), window(1, story("fire", "ongoing"), story("vote"))]
-    publish(kafka, *windows)
+    kafka = with_output_topics(brokers)
+    messages = [told("fire"), told("fire"), told("fire", revision=1), told("fire", 2, "ended"), told("vote")]
+    publish(kafka, *messages)
 
     kcat = [program("kcat"), *shlex.split(example("sh", kafka))[1:]]
-    assert list(map(json.loads, subprocess.check_output(kcat).splitlines())) == windows
+    assert list(map(json.loads, subprocess.check_output(kcat).splitlines())) == messages
 
     with subprocess.Popen(
         [sys.executable, "-c", example("python", kafka)], stdout=subprocess.PIPE, text=True
@@ -76,4 +75,4 @@ def test_the_python_and_kcat_examples_run(brokers):
             printed = [reader.stdout.readline().split(" ", 1)[1] for _ in range(2)]
         finally:
             reader.kill()
-    assert printed == ["['fire']\n", "['vote']\n"]
+    assert printed == ["fire\n", "vote\n"]

@@ -13,6 +13,7 @@ CHROMIUM_FLAGS = [
     "--disable-sync",
 ]
 FIREFOX_PREFERENCES = {
+    "ui.systemUsesDarkTheme": 1,  # Chromium has the light theme, so both are tested.
     "network.dns.disabled": True,
     "network.captive-portal-service.enabled": False,
     "network.connectivity-service.enabled": False,

@@ -1,8 +1,14 @@
-"""Hand-made output messages."""
+"""Hand-made output messages, and ways to give them to a board or put them on the output topics."""
 
+import json
+import uuid
 import zlib
 
+from confluent_kafka import Producer
+from confluent_kafka.admin import AdminClient, NewTopic
+
 from upwell.model.windows import iso
+from upwell_services.kafka.settings import Kafka
 
 FIRST_START = 1_700_000_100
 
@@ -101,3 +107,22 @@ def relation(a, b, day="2023-11-14", rank=1):
         "timeline_b": [5, 3, None, 4, 6, 70, 25, 3],
         "totals": [900, 950, None, 1000, 1100, 1000, 900, 950],
     }
+
+
+def with_output_topics(brokers):
+    kafka = Kafka(tuple(brokers.split(",")), f"test-{uuid.uuid4().hex[:8]}")
+    admin = AdminClient({"bootstrap.servers": brokers})
+    for answer in admin.create_topics([NewTopic(kafka.named(name), 1) for name in ("stories", "bursts")]).values():
+        answer.result()
+    return kafka
+
+
+def publish(kafka, *messages):
+    producer = Producer({"bootstrap.servers": ",".join(kafka.kafka_brokers), "enable.idempotence": True})
+    for message in messages:
+        producer.produce(kafka.named("stories" if "story" in message else "bursts"), json.dumps(message), message["id"])
+    assert producer.flush(60) == 0
+
+
+def kafka_flags(kafka):
+    return ["--kafka-brokers", ",".join(kafka.kafka_brokers), "--topic-prefix", kafka.topic_prefix]

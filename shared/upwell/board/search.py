@@ -1,6 +1,5 @@
 """Finds the stories that have every word of a query, with words folded as the pipeline folds them."""
 
-import re
 import threading
 from collections.abc import Iterable
 from typing import Any
@@ -10,10 +9,8 @@ import polars as pl
 
 from upwell.compiled import Array
 from upwell.model.messages import StoryMessage
+from upwell.output.tag_signs import without_tag_signs
 from upwell.text.words import tokens_of, word_keys
-
-# Whoever looks for "Passover" also wants "#Passover".
-_TAG_SIGN = re.compile(r"[#＃$](?=[^\W\d])")
 
 
 def searchable_text(messages: Iterable[StoryMessage]) -> str:
@@ -22,7 +19,7 @@ def searchable_text(messages: Iterable[StoryMessage]) -> str:
         for message in messages
         for text in (message["headline"], *message["keywords"], *(post["text"] for post in message["examples"]))
     )
-    return _TAG_SIGN.sub(" ", "\n".join(dict.fromkeys(texts)))
+    return without_tag_signs("\n".join(dict.fromkeys(texts)))
 
 
 class SearchIndex:
@@ -48,7 +45,7 @@ class SearchIndex:
 
     def find(self, query: str) -> list[str]:
         """The ids of the stories that have every word. A query without words finds none."""
-        [sought] = word_keys([_TAG_SIGN.sub(" ", query)])
+        [sought] = word_keys([without_tag_signs(query)])
         ids, keys, ends = self._all()
         words_found = np.zeros(len(ids), np.int64)
         for key in set(sought):

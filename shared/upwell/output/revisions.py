@@ -70,8 +70,9 @@ class Revisions:
         if revision_of(message):
             record.revised[number] = message
 
-    def is_withdrawn(self, story_id: str) -> bool:
-        return story_id in self._records and self._records[story_id].withdrawn
+    def has(self, message: StoryMessage) -> bool:
+        """Whether any version of the message has been added."""
+        return number_of(message) in self._records.get(message["story"], _Record()).fingerprints
 
     def current_message(self, message: StoryMessage) -> StoryMessage:
         """The message's highest revision."""

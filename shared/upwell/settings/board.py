@@ -34,8 +34,17 @@ def webhook_url(text: str) -> str:
 @dataclass(frozen=True)
 class Alerting:
     webhook: str | None = setting(
-        None, "Post each new story to this URL, as Slack-compatible JSON.", webhook_url, metavar="URL", secret=True
+        None, "Post each alert to this URL, as Slack-compatible JSON.", webhook_url, metavar="URL", secret=True
+    )
+    apprise: str | None = setting(
+        None,
+        "Send each alert to this Apprise URL: Discord, Teams, Telegram, email and more.",
+        metavar="URL",
+        secret=True,
     )
     watch: tuple[str, ...] = setting(
-        (), "Post only stories that have one of these terms, such as 'fire,city hall'.", names, metavar="TERMS"
+        (), "Send only stories that have one of these terms, such as 'fire,city hall'.", names, metavar="TERMS"
     )
+    min_voices: int = setting(0, "Send a story only once it has this many voices.", number(int, 0), metavar="N")
+    reviewed: bool = setting(False, "Send only stories that a moderator has approved.")
+    from_start: bool = setting(False, "On a first run, also send the stories that the topic already holds.")

@@ -66,7 +66,7 @@ function coalesced(task, pause) {
     running = true;
     while (wanted) {
       wanted = false;
-      const failed = await task().then(() => false, (error) => (console.warn(error), true));
+      const failed = await task().then(() => false, (error) => (console.warn(String(error)), true));
       wanted ||= failed && feed.connected;
       if (failed || pause) await new Promise((resume) => setTimeout(resume, failed ? 2000 : pause));
     }

@@ -41,7 +41,7 @@ function showSearchFields({ q, from, to }) {
 
 // An empty search has the index made: while the viewer types, or sooner if there are many stories.
 const MANY_STORIES = 2000;
-const prepareSearch = () => source.search("").catch(console.warn);
+const prepareSearch = () => source.search("").catch((error) => console.warn(String(error)));
 
 function watchSearchFields() {
   byId("find").addEventListener("focus", prepareSearch, { once: true });
