@@ -20,7 +20,10 @@ if TYPE_CHECKING:
     from upwell.board.search import SearchIndex
 
 MOST_PAIRS = 10_000
-MOST_UNINDEXED = 500  # Stories. A search first indexes those that wait, so this bounds its time.
+# A search first indexes the stories that wait, so these two bound its time. Making the index at all loads the tokeniser,
+# whose memory a small board that nobody searches need not spend.
+MOST_UNINDEXED = 200
+MOST_BEFORE_INDEXING = 5000
 _OUTLINED = ("title", "keywords", "starts", "authors")
 
 
@@ -55,7 +58,7 @@ class Board:
         with self._lock:
             self._revisions.add(message)
             self._shelf.add_message(message)
-        if self._index and self._shelf.retold_count >= MOST_UNINDEXED:
+        if self._shelf.retold_count >= (MOST_UNINDEXED if self._index else MOST_BEFORE_INDEXING):
             self._current_index()
 
     def add_window(self, window: Window) -> None:
@@ -139,7 +142,6 @@ class Board:
             return {"day": self._edition[0], "pairs": len(self._pairs)}
 
     def _current_index(self) -> "SearchIndex":
-        # The tokeniser takes time and memory to load, which a board that nobody searches need not spend.
         from upwell.board.search import SearchIndex, searchable_text
 
         with self._index_lock:

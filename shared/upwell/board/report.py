@@ -1,5 +1,7 @@
 """A whole run as one file."""
 
+import base64
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +17,9 @@ from upwell.model.errors import UpwellError
 from upwell.model.messages import StoryMessage, Window
 
 # The browser decodes only the blocks that it shows.
-BLOCK = 200
+BLOCK = 50
+# Past this size, blocks are compressed, since the time that a page takes to open follows its size.
+PLAIN_BYTES = 4 << 20
 
 
 class Report:
@@ -63,8 +67,10 @@ class Report:
 
     def _write(self, attribute: str, data: object) -> None:
         # Without a literal "<", no post can end the element.
-        inert = msgspec.json.encode(data).replace(b"<", rb"\u003c")
-        self._file.write(b'<script type="application/json" %b>%b</script>\n' % (attribute.encode(), inert))
+        kind, content = b"json", msgspec.json.encode(data).replace(b"<", rb"\u003c")
+        if self._file.tell() + len(content) > PLAIN_BYTES:
+            kind, content = b"zlib", base64.b64encode(zlib.compress(content))
+        self._file.write(b'<script type="application/%b" %b>%b</script>\n' % (kind, attribute.encode(), content))
 
 
 @contextmanager

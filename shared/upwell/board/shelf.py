@@ -67,7 +67,7 @@ class Shelf:
 
     @property
     def retold_count(self) -> int:
-        return len(self._retold or ())
+        return len(self._stories if self._retold is None else self._retold)
 
     def take_retold(self, most: int) -> dict[str, list[StoryMessage]]:
         """The messages of up to `most` stories whose text has changed since they were last taken, or none if gone."""

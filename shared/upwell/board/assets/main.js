@@ -80,7 +80,6 @@ let connections = 0;
 const refresh = coalesced(async () => {
   const connection = connections;
   await updateCatalogue(catalogue.connection !== connection);
-  if (catalogue.connection !== connection && entries.size > MANY_STORIES) setTimeout(prepareSearch, 1000);
   catalogue.connection = connection;
   if (catalogue.relations !== drawn.relations) refreshRelations();
   drawn.relations = catalogue.relations;
@@ -92,7 +91,7 @@ byId("language").onchange = () => go({ ...chosen(), lang: byId("language").value
 watchSearchFields();
 watchSlider();
 if (IS_REPORT) {
-  refresh();
+  refresh().then(prepareSearch);
 } else {
   // Time alone can make the feed overdue, and the stories with it.
   setInterval(() => feedStatus()[0] !== byId("status").textContent && redraw(), 2000);

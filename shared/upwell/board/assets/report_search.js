@@ -6,7 +6,8 @@ const GLUED = /[\p{sc=Arabic}\p{sc=Hangul}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakan
 const WORD_BREAKER = new Intl.Segmenter("en", { granularity: "word" });
 
 function reportSearch({ spellings, words }) {
-  const looseSpellings = Object.entries(spellings).map(([text, word]) => [loosely(text), word]);
+  // Most spellings are plain, and folding them all would take long.
+  const looseSpellings = Object.entries(spellings).map(([text, word]) => [/[^ -~]|(.)\1\1/.test(text) ? loosely(text) : text, word]);
 
   // The numbers of the words that `text` may be.
   function wordsLike(text) {

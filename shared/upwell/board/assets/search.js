@@ -39,8 +39,7 @@ function showSearchFields({ q, from, to }) {
   }
 }
 
-// An empty search has the index made: while the viewer types, or sooner if there are many stories.
-const MANY_STORIES = 2000;
+// An empty search has the index made ready before the viewer has typed a word.
 const prepareSearch = () => source.search("").catch((error) => console.warn(String(error)));
 
 function watchSearchFields() {

@@ -1,27 +1,35 @@
 // Where the page gets its data: from the file that it is in, or from its server.
 
-function fileSource() {
-  const read = (node) => JSON.parse(node.textContent);
-  const overview = read(byId("overview"));
+async function readBlock(node) {
+  if (node.type === "application/json") return JSON.parse(node.textContent);
+  const bytes = Uint8Array.fromBase64?.(node.textContent) ?? Uint8Array.from(atob(node.textContent), (byte) => byte.charCodeAt(0));
+  return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate"))).json();
+}
+
+async function fileSource() {
+  const overview = await readBlock(byId("overview"));
   const places = new Map(overview.entries.map(([id], place) => [id, place]));
   const blocks = { windows: document.querySelectorAll("script.windows"), stories: document.querySelectorAll("script.stories") };
-  const item = (kind, place) => read(blocks[kind][Math.floor(place / overview.block)])[place % overview.block];
+  const item = async (kind, place) => (await readBlock(blocks[kind][Math.floor(place / overview.block)]))[place % overview.block];
   let search;
   return {
     overview: async () => overview,
     relations: async () => [],
-    window: async (start) => item("windows", lastUpTo(overview.outline.starts, start)),
-    story: async (id) => item("stories", places.get(id)),
+    window: (start) => item("windows", lastUpTo(overview.outline.starts, start)),
+    story: (id) => item("stories", places.get(id)),
     async search(query) {
-      search ??= reportSearch(read(byId("index")));
-      return search(query).map((place) => overview.entries[place][0]);
+      search ??= readBlock(byId("index")).then(reportSearch);
+      return (await search)(query).map((place) => overview.entries[place][0]);
     },
     async keyword(term) {
-      const sought = loosely(term);
-      const countsIn = (message) => message.bursts
-        .filter((burst) => loosely(burst.keyword) === sought)
-        .map((burst) => [seconds(message.window_start), burst.count, burst.expected]);
-      return { counts: [...blocks.windows].flatMap((block) => read(block).flatMap(countsIn)), listed_only: true };
+      const [sought, counts] = [loosely(term), []];
+      for (const block of blocks.windows) {
+        for (const { window_start: start, bursts } of await readBlock(block)) {
+          const burst = bursts.find(({ keyword }) => loosely(keyword) === sought);
+          if (burst) counts.push([seconds(start), burst.count, burst.expected]);
+        }
+      }
+      return { counts, listed_only: true };
     },
   };
 }
@@ -71,4 +79,4 @@ function serverSource() {
   };
 }
 
-const source = IS_REPORT ? fileSource() : serverSource();
+const source = IS_REPORT ? await fileSource() : serverSource();
