@@ -104,7 +104,7 @@ def test_a_withdrawn_post_leaves_every_endpoint_whichever_message_comes_first():
     for order in permutations(messages):
         with serving(feed(Board(BoardSettings()), order), BoardSettings()) as url:
             assert get(f"{url}api/windows/latest")["stories"] == [story("fire")]
-            assert get(f"{url}api/story?id=id+of+fire")["messages"] == [messages[2]]
+            assert get(f"{url}api/stories?id=id+of+fire")[0]["messages"] == [messages[2]]
             assert get(f"{url}api/search?q=555") == []
 
 
@@ -122,7 +122,7 @@ def test_a_reviewed_board_serves_nothing_that_was_not_approved():
             answer = json.dumps(get(f"{url}api/{path}"))
             assert "fire" in answer and "slur" not in answer
         assert get(f"{url}api/search?q=slur") == get(f"{url}api/relations") == []
-        assert status(f"{url}api/story?id=id+of+slur") == 404
+        assert get(f"{url}api/stories?id=id+of+slur") == []
 
 
 def test_the_oldest_stories_are_forgotten_for_good():

@@ -1,16 +1,12 @@
 """A whole run as one file."""
 
-import base64
-import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-import msgspec
-
 from upwell.board.outline import Outline, abridged
-from upwell.board.page import page
+from upwell.board.page import compressed, embedded, page
 from upwell.board.search import SearchIndex, searchable_text
 from upwell.board.shelf import Shelf
 from upwell.model.errors import UpwellError
@@ -66,11 +62,7 @@ class Report:
         self._write('id="index"', index.exported(texts.values(), {id: place for place, id in enumerate(texts)}))
 
     def _write(self, attribute: str, data: object) -> None:
-        # Without a literal "<", no post can end the element.
-        kind, content = b"json", msgspec.json.encode(data).replace(b"<", rb"\u003c")
-        if self._file.tell() + len(content) > PLAIN_BYTES:
-            kind, content = b"zlib", base64.b64encode(zlib.compress(content))
-        self._file.write(b'<script type="application/%b" %b>%b</script>\n' % (kind, attribute.encode(), content))
+        self._file.write((embedded if self._file.tell() < PLAIN_BYTES else compressed)(attribute, data))
 
 
 @contextmanager

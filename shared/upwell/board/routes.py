@@ -51,11 +51,9 @@ class Routes:
         since = request.query.get("since", "")
         return _json(self.board.overview(int(since) if re.fullmatch(INTEGER, since) else 0))
 
-    async def story(self, request: web.Request) -> web.Response:
-        story = await asyncio.to_thread(self.board.story, request.query.get("id", ""))
-        if story is None:
-            raise web.HTTPNotFound(text="The board holds no such story.\n")
-        return _json(story)
+    async def stories(self, request: web.Request) -> web.Response:
+        asked = (asyncio.to_thread(self.board.story, story_id) for story_id in request.query.getall("id", []))
+        return _json([story for story in await asyncio.gather(*asked) if story])
 
     async def search(self, request: web.Request) -> web.Response:
         return _json(await asyncio.to_thread(self.board.search, request.query.get("q", "")))
@@ -134,7 +132,7 @@ def application(board: Board, host_names: Iterable[str]) -> web.Application:
     app.router.add_get("/api/events", routes.events, allow_head=False)
     app.router.add_get("/api/changes", routes.changes, allow_head=False)
     app.router.add_get("/api/overview", routes.overview)
-    app.router.add_get("/api/story", routes.story)
+    app.router.add_get("/api/stories", routes.stories)
     app.router.add_get("/api/search", routes.search)
     app.router.add_get("/api/keyword", routes.keyword)
     app.on_response_prepare.append(add_headers)

@@ -50,7 +50,7 @@ class SearchIndex:
         words_found = np.zeros(len(ids), np.int64)
         for key in set(sought):
             words_found[ends.searchsorted(np.flatnonzero(keys == np.uint64(key)), "right")] += 1
-        return [ids[row] for row in np.flatnonzero(words_found == len(set(sought)))] if sought else []
+        return [ids[row] for row in np.flatnonzero(words_found == len(set(sought))).tolist()] if sought else []
 
     def exported(self, texts: Iterable[str], places: dict[str, int]) -> dict[str, Any]:
         """The index for a report, which has no server to fold a query.

@@ -1,14 +1,17 @@
 // What the page knows of every window and story held. A story's text is loaded only when it is shown.
 
-const MOST_LOADED = 300;
+const LOADED_AT_ONCE = 50;
+// Loaded text is dropped this often. That bounds its memory, and an author may since have asked not to be shown.
+const RELOAD_MS = 60000;
 const catalogue = { outline: { starts: [], posts: [], scores: [], window_seconds: 0 }, stories: [], version: 0 };
 const entries = new Map();
-const loaded = new Map();
+let loaded = new Map();
 
 // `afresh` after a new connection, since another server counts its versions anew.
 async function updateCatalogue(afresh) {
   const { entries: changed, oldest, ...facts } = await source.overview(afresh ? 0 : catalogue.version);
-  if (afresh) [entries, loaded].forEach((held) => held.clear());
+  if (afresh) entries.clear();
+  if (afresh || Date.now() > catalogue.reloadAt) [loaded, catalogue.reloadAt] = [new Map(), Date.now() + RELOAD_MS];
   for (const [id, serial, version, began, news, ended, voices, peak, lang, withdrawn] of changed) {
     entries.set(id, { id, serial, version, began, news, ended, voices, peak, lang, withdrawn });
   }
@@ -25,15 +28,14 @@ const storiesIn = (lang) => (lang ? catalogue.stories.filter((entry) => entry.la
 
 // Each entry with its `messages`, and its `starts` and `authors` in the windows that listed it.
 async function loadStories(wanted) {
-  const stories = await Promise.all(wanted.map(async (entry) => {
-    let story = loaded.get(entry.id);
-    if (story?.version !== entry.version) story = { ...entry, ...(await source.story(entry.id)) };
-    loaded.delete(entry.id);
-    loaded.set(entry.id, story);
-    if (loaded.size > MOST_LOADED) loaded.delete(loaded.keys().next().value);
-    return story;
-  }));
-  return stories.filter((story) => story.messages);
+  const held = loaded;
+  const missing = wanted.filter((entry) => held.get(entry.id)?.version !== entry.version);
+  for (let first = 0; first < missing.length; first += LOADED_AT_ONCE) {
+    const batch = missing.slice(first, first + LOADED_AT_ONCE);
+    const found = new Map((await source.stories(batch.map((entry) => entry.id))).map((story) => [story.id, story]));
+    for (const entry of batch) held.set(entry.id, { ...entry, ...found.get(entry.id) });
+  }
+  return wanted.map((entry) => held.get(entry.id)).filter((story) => story?.messages);
 }
 
 // The `count` items with the greatest `measure`, greatest first, without sorting them all.

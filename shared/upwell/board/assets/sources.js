@@ -16,7 +16,7 @@ async function fileSource() {
     overview: async () => overview,
     relations: async () => [],
     window: (start) => item("windows", lastUpTo(overview.outline.starts, start)),
-    story: (id) => item("stories", places.get(id)),
+    stories: (ids) => Promise.all(ids.map((id) => item("stories", places.get(id)))),
     async search(query) {
       search ??= readBlock(byId("index")).then(reportSearch);
       return (await search)(query).map((place) => overview.entries[place][0]);
@@ -73,7 +73,7 @@ function serverSource() {
     overview: (since) => ask("overview", { since }),
     relations: () => get("relations"),
     window: (start) => get(`windows/${start}`),
-    story: (id) => ask("story", { id }),
+    stories: (ids) => ask("stories", ids.map((id) => ["id", id])),
     search: (q) => ask("search", { q }),
     keyword: (term) => ask("keyword", { term }),
   };
