@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from upwell.board.search import SearchIndex
 
 MOST_PAIRS = 10_000
-# A search first indexes the stories that wait, so these two bound its time. Making the index at all loads the tokeniser,
+# A search first indexes the stories that wait, so these two bound its time. Making an index loads the tokeniser,
 # whose memory a small board that nobody searches need not spend.
 MOST_UNINDEXED = 200
 MOST_BEFORE_INDEXING = 5000
