@@ -47,7 +47,7 @@ def board(plan: Plan) -> None:
         run([*DETECT, plan.real()], Path(folder, "windows"))
         real = [json.loads(line) for line in Path(folder, "windows").read_bytes().splitlines()]
     board_settings = BoardSettings()
-    model = Board(board_settings.board_windows)
+    model = Board(board_settings)
     began = time.perf_counter()
     for number in range(board_settings.board_windows):
         start, end = iso(START + number * WINDOW), iso(START + (number + 1) * WINDOW)

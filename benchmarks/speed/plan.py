@@ -11,7 +11,7 @@ from pathlib import Path
 
 from benchmarks.data import CACHE, PER_WINDOW, WINDOW, Corpus
 from benchmarks.speed.measure import Usage, run
-from upwell.text.marking import built_in_stopwords
+from upwell.text.stopwords import built_in_stopwords
 
 UPWELL = [sys.executable, "-m", "upwell_services"]
 DETECT = [*UPWELL, "detect", "--format", "jsonl"]

@@ -13,6 +13,7 @@ from upwell.model.language_codes import ANY_LANGUAGE
 from upwell.model.rules import Adjustments, Rules
 from upwell.model.spans import joined
 from upwell.scoring.lists import KeywordLists
+from upwell.scoring.scored import UNDER_TODAYS_KEYS
 from upwell.settings.detection import Filtering, Ranking
 from upwell.stages import pack as packing
 from upwell.stages.filter import Filter
@@ -125,3 +126,21 @@ def test_a_candidate_that_no_post_uses_is_dropped():
     candidates = replace(candidates, rows=pl.concat([candidates.rows, stranger]))
     ranked = KeywordLists(ranking).rank_parts([candidates], [(tokenised, np.zeros(len(tokenised.posts), bool))])
     assert keywords(ranked[FIRST + 5]) == ["eruption"]
+
+
+def test_after_an_upgrade_a_changed_key_is_no_burst_and_real_bursts_are_found():
+    stream, ranking, upgrade = Stream(minutes=22), Ranking(window=60), 15
+    for minute in range(22):
+        stream.event(minute, "C++" if minute >= upgrade else "formerkey", posts=25)
+    stream.event(upgrade, "eruption")
+    stream.event(20, "$ZORB")
+    shard, lists, found = Shard(ranking), KeywordLists(ranking), []
+    for pieces in spans_of(stream.frame(), 100):
+        tokenised = tokenise_span(pieces)
+        bag = pack(tokenised, ranking)
+        if tokenised.span.first < FIRST + upgrade:  # As release 0.1 wrote it.
+            kept = bag.entries != UNDER_TODAYS_KEYS
+            bag = replace(bag, firsts=bag.firsts - [0, 1], entries=bag.entries[kept], counts=bag.counts[kept])
+        ranked = lists.rank_parts([shard.rank([bag])], [(tokenised, np.zeros(len(tokenised.posts), bool))])
+        found += [(window - FIRST, keyword) for window, own in ranked.items() for keyword in keywords(own)]
+    assert found == [(upgrade, "eruption"), (20, "$ZORB")]

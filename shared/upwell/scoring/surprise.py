@@ -10,6 +10,10 @@ from upwell.scoring.burstiness import Noise
 from upwell.scoring.phrases import Keyword, without_fragments
 from upwell.scoring.score import KeywordCounter, Score, Step
 from upwell.scoring.voices import VoiceCounter
+from upwell.text.upgrade import keyed_anew
+
+# An upgrade is over once this share of the baseline was learned after it.
+RELEARNED = 0.98
 
 
 class Surprise(Score):
@@ -36,7 +40,7 @@ class Surprise(Score):
         return burstiness.allow_for_noise(rows, pl.concat(samples, how="diagonal"), noise)
 
     def review(self, rows: pl.DataFrame) -> pl.DataFrame:
-        rows = rows.with_columns(count=pl.coalesce("undiscounted", "count"))
+        rows = _allowing_for_new_keys(rows).with_columns(count=pl.coalesce("undiscounted", "count"))
         return rows.with_columns(score=baseline.surprises(*map(values, rows["count", "expected", "dispersion"])))
 
     def bursting(self, rows: pl.DataFrame) -> pl.DataFrame:
@@ -44,3 +48,15 @@ class Surprise(Score):
 
     def listed(self, keywords: list[Keyword]) -> list[Keyword]:
         return without_fragments(keywords)
+
+
+def _allowing_for_new_keys(rows: pl.DataFrame) -> pl.DataFrame:
+    """After an upgrade, a keyword whose key has changed is in only the newer part of the baseline.
+
+    Its expected count is raised in proportion. While there is no newer part, it is not listed.
+    """
+    relearning = rows["under_todays_keys"] < RELEARNED
+    if not relearning.any():
+        return rows
+    share = pl.when(relearning & keyed_anew(rows["spelling"])).then("under_todays_keys").otherwise(1.0)
+    return rows.with_columns(expected=(pl.col("expected") / share).round(4)).filter(share > 0)
