@@ -7,6 +7,7 @@ from upwell.board.server import serving
 from upwell.settings.board import BoardSettings
 from upwell_services.kafka.outputs import OutputReader
 from upwell_services.kafka.settings import Kafka
+from upwell_services.listener.showing import showing
 from upwell_services.runtime.lifecycle import Lifecycle
 
 log = logging.getLogger("upwell")
@@ -17,7 +18,7 @@ PAUSE_SECONDS = 0.2
 
 
 def run(kafka: Kafka, board_settings: BoardSettings, lifecycle: Lifecycle) -> None:
-    board = Board(board_settings)
+    board = Board(board_settings, showing(kafka))
     with (
         OutputReader(kafka, "stories") as stories,
         OutputReader(kafka, "bursts", last=board_settings.board_windows) as bursts,

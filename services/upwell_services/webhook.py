@@ -26,6 +26,7 @@ from upwell_services.delivery import Courier, through_apprise, to_webhook
 from upwell_services.kafka.outputs import OutputReader, Subscription
 from upwell_services.kafka.revised import ReadAhead
 from upwell_services.kafka.settings import Kafka
+from upwell_services.listener.showing import showing
 
 # A broker forgets a position that has not been committed for a week, so a quiet run commits too.
 COMMIT_SECONDS = 60
@@ -63,7 +64,7 @@ def run(kafka: Kafka, alerting: Alerting, stopping: threading.Event, follow: boo
     url = alerting.webhook or alerting.apprise
     assert url
     courier = Courier(to_webhook(url) if alerting.webhook else through_apprise(url), stopping)
-    alerts, name, shown = Alerts(alerting), _position_name(url, alerting), dict
+    alerts, name, shown = Alerts(alerting), _position_name(url, alerting), showing(kafka)
     with ExitStack() as stack:
         upgraded_at = "" if alerting.min_voices else _sent_from_windows_until(kafka, name)
         stories = stack.enter_context(Subscription(kafka, "stories", name, alerting.from_start or bool(upgraded_at)))

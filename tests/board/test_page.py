@@ -140,7 +140,7 @@ def test_search_folds_words_in_any_order_and_counts_all_that_it_finds(page, show
 
 
 def test_a_phone_shows_search_first_and_any_script_whole(page, show):
-    page.set_viewport_size({"width": 500, "height": 700})
+    page.set_viewport_size({"width": 340, "height": 700})
     long = post("x" * 500 + " the end", author="y" * 99)
     quake = told("زلزال قوي", at=start(0) + 20, lang="ar", examples=[post(ARABIC, lang="ar")])
     languages = {"es": {"posts": 5, "bursts": window(0, keywords=["gol"])["bursts"]}, "fr": {"posts": 5, "bursts": []}}

@@ -3,8 +3,16 @@
 import json
 import subprocess
 import sys
+import time
+from contextlib import contextmanager
+from urllib.request import urlopen
 
-from tests.support.outputs import kafka_flags, publish, start, story, told, window, with_output_topics
+from tests.support.hook import serving_hook
+from tests.support.live_servers import serving_bluesky
+from tests.support.outputs import kafka_flags, post, publish, start, story, told, window, with_output_topics
+from upwell_services.kafka import topics
+from upwell_services.kafka.link import Link
+from upwell_services.listener.showing import announce_api
 
 SECRET = told("fire", headline="Ring 5550100", headline_author="bo", texts=["Ring 5550100", "On fire"])
 
@@ -46,3 +54,48 @@ def test_windows_keep_their_counts_and_lose_withdrawn_text(brokers):
 
     blank = story("rumour") | {"headline": "", "title": "", "keywords": [], "examples": []}
     assert printed(kafka, "bursts") == [first | {"stories": [story("fire"), blank, story("flood")]}]
+
+
+@contextmanager
+def board_service(kafka):
+    """Gives a function that reads the messages of the story "fire" from the board."""
+    serve = [sys.executable, "-m", "upwell_services", "serve", "board", *kafka_flags(kafka)]
+    with subprocess.Popen(serve, stderr=subprocess.PIPE, text=True) as service:
+        try:
+            url = next(line for line in service.stderr if "the board is at" in line).split()[-1]
+
+            def messages():
+                with urlopen(f"{url}api/stories?id=id+of+fire") as answer:
+                    return json.load(answer)[0]["messages"]
+
+            yield messages
+        finally:
+            service.kill()
+
+
+def test_the_board_service_never_shows_replaced_text_and_follows_withdrawals(brokers):
+    kafka = with_output_topics(brokers)
+    publish(kafka, SECRET, *(told(f"other {n}") for n in range(2000)), told("fire", revision=1))
+    with board_service(kafka) as messages:
+        assert messages() == [told("fire", revision=1)]
+        publish(kafka, told("fire", 2, "withdrawn"))
+        while len(held := messages()) < 2:
+            time.sleep(0.05)
+        assert [(message["headline"], message["examples"]) for message in held] == [("", [])] * 2
+
+
+def test_every_reader_names_bluesky_authors_and_leaves_out_those_who_ask(brokers):
+    kafka = with_output_topics(brokers)
+    topics.create(link := Link(kafka), {"settings": 1})
+    posts = [post("For members", author="did:plc:shy"), post("For all", author="did:plc:open")]
+    publish(kafka, told("fire", headline="For members", headline_author="did:plc:shy", examples=posts))
+
+    with serving_bluesky() as (bluesky, settings), serving_hook() as hook:
+        bluesky.handles = {"did:plc:shy": "shy.example", "did:plc:open": "open.example"}
+        bluesky.members_only = {"did:plc:shy"}
+        announce_api(link, settings["bluesky_api_url"])
+        subprocess.check_call(command(kafka, "stories", "--no-follow", "--from-start", "--webhook", hook.url))
+        with board_service(kafka) as messages:
+            for shown in map(json.dumps, [messages(), printed(kafka, "stories"), hook.payloads]):
+                assert "open.example" in shown and "For all" in shown
+                assert "members" not in shown and "shy" not in shown

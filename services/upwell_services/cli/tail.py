@@ -73,10 +73,11 @@ def _as_they_stand(kafka: Kafka, topic: str, messages: Iterator[Any]) -> Iterato
     """Without the text that has been withdrawn, or that its author does not let be shown."""
     from upwell_services.kafka.outputs import OutputReader
     from upwell_services.kafka.revised import ReadAhead
+    from upwell_services.listener.showing import showing
 
     with OutputReader(kafka, "stories") as reader:
         ahead = ReadAhead(reader)
-        yield from ahead.messages(messages) if topic == "stories" else ahead.windows(messages)
+        yield from map(showing(kafka), ahead.messages(messages) if topic == "stories" else ahead.windows(messages))
 
 
 def _lines(messages: Iterator[Any]) -> Iterator[bytes]:

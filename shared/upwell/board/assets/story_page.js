@@ -51,6 +51,7 @@ async function storyPage({ story: id }) {
       first && part("First post", examples([first], story.began)),
       central.length > 0 && part("Most central posts", examples(central, story.began)),
       part("Updates", element("ol", { className: "steps" }, ...story.messages.map((message) => step(message, story.began)))),
+      note("Story id: ", element("code", {}, id)),
     ),
   ];
 }
