@@ -157,9 +157,10 @@ class Pipeline:
 
         return until(enough, f"{count} messages in {topic}", seconds)[0]
 
-    def create(self, topic, partitions=1):
+    def create(self, topic, partitions=1, config=None):
+        request = NewTopic(f"{self.prefix}.{topic}", partitions, config=config or {"retention.ms": "-1"})
         admin = AdminClient({"bootstrap.servers": self.brokers})
-        for answer in admin.create_topics([NewTopic(f"{self.prefix}.{topic}", partitions)]).values():
+        for answer in admin.create_topics([request]).values():
             answer.result()
 
     def produce(self, topic, values, **details):

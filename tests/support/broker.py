@@ -73,10 +73,11 @@ def free_ports(count: int) -> list[int]:
 class Cluster:
     """Nodes numbered from 0, each both broker and controller. Use it in a `with` block.
 
-    `secure` adds SSL, SASL_PLAINTEXT and SASL_SSL listeners, which take USERNAME and PASSWORD by PLAIN and SCRAM.
+    `secure` adds SSL, SASL_PLAINTEXT and SASL_SSL listeners, which take USERNAME and PASSWORD by PLAIN and SCRAM,
+    and an unsigned token by OAUTHBEARER. `plugin` is a Java source file whose class the properties may name.
     """
 
-    def __init__(self, nodes=1, *, properties=None, secure=False, port=None, java_options=("-Xmx1g",)):
+    def __init__(self, nodes=1, *, properties=None, secure=False, port=None, java_options=("-Xmx1g",), plugin=None):
         self.jars = kafka_jars()
         self.folder = Path(tempfile.mkdtemp(prefix="upwell-kafka-"))
         self.ca_file = self.folder / "ca.pem"
@@ -85,6 +86,7 @@ class Cluster:
         self.secure = secure
         self.properties = properties or {}
         self.java_options = java_options
+        self.plugin = plugin
         self.processes = {}
         listeners = ["PLAINTEXT", "CONTROLLER"] + ["SSL", "SASL_PLAINTEXT", "SASL_SSL"] * secure
         ports = iter(free_ports(nodes * len(listeners)))
@@ -135,7 +137,8 @@ class Cluster:
     def _java(self, node, *arguments):
         with (self.folder / f"{node}.log").open("a") as log:
             logging = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
-            command = ["java", "-XX:+UseSerialGC", *self.java_options, logging, "-cp", self.jars / "*", *arguments]
+            classes = os.pathsep.join([str(self.jars / "*"), str(self.folder)])
+            command = ["java", "-XX:+UseSerialGC", *self.java_options, logging, "-cp", classes, *arguments]
             return subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
     def _failure(self, node):
@@ -153,6 +156,8 @@ class Cluster:
         raise self._failure(node)
 
     def _format(self):
+        if self.plugin:
+            subprocess.run(["javac", "-proc:none", "-cp", self.jars / "*", "-d", self.folder, self.plugin], check=True)
         cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         security = security_properties(self.folder, USERNAME, PASSWORD) if self.secure else {}
         users = [f"--add-scram=SCRAM-SHA-{bits}=[name={USERNAME},password={PASSWORD}]" for bits in (256, 512)]

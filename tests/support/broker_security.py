@@ -23,12 +23,13 @@ def security_properties(folder, username, password):
         "ssl.keystore.location": folder / "broker.pem",
         "ssl.truststore.type": "PEM",
         "ssl.truststore.location": folder / "ca.pem",
-        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512",
+        "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-256,SCRAM-SHA-512,OAUTHBEARER",
     }
     logins = {
         "plain": f'{LOGIN}.plain.PlainLoginModule required user_{username}="{password}";',
         "scram-sha-256": f"{LOGIN}.scram.ScramLoginModule required;",
         "scram-sha-512": f"{LOGIN}.scram.ScramLoginModule required;",
+        "oauthbearer": f'{LOGIN}.oauthbearer.OAuthBearerLoginModule required unsecuredLoginStringClaim_sub="broker";',
     }
     for listener in ("sasl_plaintext", "sasl_ssl"):
         for mechanism, login in logins.items():

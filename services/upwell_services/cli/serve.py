@@ -1,11 +1,11 @@
 """`upwell serve`: the services on Kafka. All take the same flags, so one set of variables configures them."""
 
-import os
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -16,13 +16,18 @@ from upwell.settings.live import Live
 from upwell.settings.reading import Reading
 from upwell.settings.relating import Relating
 from upwell_services.cli.options import option, settings
-from upwell_services.kafka.settings import Kafka, Serving
+from upwell_services.kafka.settings import Kafka, Serving, Storage
+from upwell_services.runtime.tuning import use_one_polars_thread
+
+if TYPE_CHECKING:
+    from upwell_services.kafka.link import Link
+    from upwell_services.runtime.lifecycle import Lifecycle
 
 SERVICES = {
     "listener": "Read files, or a live source, and give each post its window.",
     "filter": "Drop unwanted languages and blocked authors, and find copies.",
     "packer": "Count each window's keywords.",
-    "ranker": "Score the keywords and publish the bursts.",
+    "ranker": "Score the keywords, and publish the stories and the bursts.",
     "dtw": "Publish each day's related terms.",
     "board": "Serve the live page.",
 }
@@ -32,6 +37,7 @@ SERVICES = {
 class Given:
     kafka: Kafka
     serving: Serving
+    storage: Storage
     ranking: Ranking
     filtering: Filtering
     word_lists: WordLists
@@ -51,57 +57,82 @@ def serve() -> None:
 
 
 def _check_input(files: tuple[str, ...], given: Given) -> None:
-    if files and (given.live.source or given.serving.to_inbox):
-        raise UpwellError("files cannot be read together with --source or --to-inbox")
+    if files and given.serving.to_inbox:
+        raise UpwellError("files cannot be read together with --to-inbox")
     for file in files:
         if file != "-" and not Path(file).exists():
             raise UpwellError(f"cannot read {file}: no such file")
 
 
-def _run(service: str, given: Given, files: tuple[str, ...] = ()) -> None:
+def _run(service: str, given: Given, files: tuple[str, ...] = ()) -> bool:
+    """Returns whether the service came to the end of its work, as only the listener can."""
     from upwell_services.runtime.lifecycle import Lifecycle
 
     if service == "listener":
         _check_input(files, given)
     elif service != "dtw":
         # These scale by replicas, and their frames are too small to be worth handing to other threads.
-        os.environ.setdefault("POLARS_MAX_THREADS", "1")
+        use_one_polars_thread()
+    finished = False
     with Lifecycle(service, given.serving, ["shards", "merge"] if service == "ranker" else []) as lifecycle:
-        from upwell_services.kafka.agreement import join
+        from upwell_services.kafka.deletion import watched
         from upwell_services.kafka.link import Link
 
         link = Link(given.kafka, lifecycle.stopping)
-        if service != "board":  # It only reads, and needs no right to write.
-            join(link, service, given.serving, given.filtering, given.ranking)
-        if service not in ("dtw", "board"):
-            from upwell_services.runtime.warm_up import warm_up
+        # The board only reads, and needs no right to write.
+        given, topic_ids = (given, {}) if service == "board" else _join(link, service, given)
+        with watched(link, lifecycle, topic_ids):
+            finished = _work(service, link, lifecycle, given, files)
+    return finished
 
-            warm_up(service, given.filtering, given.ranking)
-        match service:
-            case "listener":
-                from upwell_services.listener import service as listener
 
-                listener.run(link, lifecycle, files, given.ranking, given.word_lists, given.reading, given.live)
-            case "filter":
-                from upwell_services import filter
+def _join(link: "Link", service: str, given: Given) -> tuple[Given, dict[str, str]]:
+    """The settings to run on, and the ids of the service's topics."""
+    from upwell_services.kafka.agreement import as_started, join
+    from upwell_services.listener.commands import adjusted_values
 
-                filter.run(link, lifecycle, given.filtering, given.ranking)
-            case "packer":
-                from upwell_services import packer
+    filtering, ranking = (
+        as_started(link, given.filtering, adjusted_values),
+        as_started(link, given.ranking, adjusted_values),
+    )
+    storage = given.storage.for_sources(given.live.source)
+    topic_ids = join(link, service, given.serving, storage, filtering, ranking)
+    return replace(given, filtering=filtering, ranking=ranking), topic_ids
 
-                packer.run(link, lifecycle, given.ranking)
-            case "ranker":
-                from upwell_services.ranker import service as ranker
 
-                ranker.run(link, lifecycle, given.ranking)
-            case "dtw":
-                from upwell_services import dtw
+def _work(service: str, link: "Link", lifecycle: "Lifecycle", given: Given, files: tuple[str, ...]) -> bool:
+    if service not in ("dtw", "board"):
+        from upwell_services.runtime.warm_up import warm_up
 
-                dtw.run(link, lifecycle, given.relating)
-            case "board":
-                from upwell_services import board
+        warm_up(service, given.filtering, given.ranking)
+    match service:
+        case "listener":
+            from upwell_services.listener import service as listener
 
-                board.run(given.kafka, given.board_settings, lifecycle)
+            return listener.run(link, lifecycle, files, given.ranking, given.word_lists, given.reading, given.live)
+        case "filter":
+            from upwell_services import filter
+
+            filter.run(link, lifecycle, given.filtering, given.ranking)
+        case "packer":
+            from upwell_services import packer
+
+            packer.run(link, lifecycle, given.ranking)
+        case "ranker":
+            from upwell_services.kafka.compaction import keep_compacting
+            from upwell_services.ranker import service as ranker
+
+            lifecycle.in_background(partial(keep_compacting, link))
+            ranker.run(link, lifecycle, given.ranking)
+        case "dtw":
+            from upwell_services import dtw
+
+            dtw.run(link, lifecycle, given.relating)
+        case "board":
+            from upwell_services import board
+
+            board.run(given.kafka, given.board_settings, lifecycle)
+    return False
 
 
 def _command(service: str) -> Callable[..., None]:
@@ -116,16 +147,7 @@ for _service, _summary in SERVICES.items():
     serve.command(_service, help=_summary)(_command(_service))
 
 
-class PassingOn(click.Command):
-    """Keeps its flags as variables, for the processes that it starts."""
-
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        typed, _, flags = self.make_parser(ctx).parse_args(list(args))
-        ctx.obj = {flag.envvar: str(typed[flag.name or ""]) for flag in flags if flag.envvar}
-        return super().parse_args(ctx, args)
-
-
-@serve.command("all", cls=PassingOn)
+@serve.command("all")
 @file_arguments
 @option("exit_when_done", is_flag=True, help="Stop once the files are read and all is published.")
 @every_setting
@@ -134,17 +156,38 @@ def serve_all(files: tuple[str, ...], exit_when_done: bool, **groups: Any) -> No
     given = Given(**groups)
     _check_input(files, given)
 
-    from upwell_services.kafka.agreement import join
-    from upwell_services.kafka.link import Link
-    from upwell_services.runtime.lifecycle import Stopped, start_log, stop_on_signals
+    from upwell_services.runtime.lifecycle import start_log, stop_on_signals
+    from upwell_services.runtime.processes import Processes
     from upwell_services.runtime.supervisor import Supervisor
 
     start_log("upwell")
     stop_on_signals(stopping := threading.Event())
-    link = Link(given.kafka, stopping)
-    try:
-        join(link, "all", given.serving, given.filtering, given.ranking)
-    except Stopped:
-        return
-    flags = click.get_current_context().obj
-    Supervisor(list(SERVICES), files, flags, given.serving.metrics_port).run(link, exit_when_done)
+    services = {name: partial(_run, name, _with_port(given, step), files) for step, name in enumerate(SERVICES)}
+    with Processes() as processes:
+        supervisor = Supervisor(processes, stopping, reads_stdin="-" in files or "stdin" in given.live.source)
+        if not supervisor.prepare(partial(_prepare, given)):
+            raise click.exceptions.Exit(1)
+        supervisor.run(services, partial(_await_publication, given.kafka), exit_when_done)
+
+
+def _with_port(given: Given, step: int) -> Given:
+    port = given.serving.metrics_port
+    return replace(given, serving=replace(given.serving, metrics_port=port and port + step))
+
+
+def _prepare(given: Given) -> bool:
+    """Joins once for all, so that a refusal is one line and not one from each service."""
+    from upwell_services.kafka.link import Link
+    from upwell_services.runtime.lifecycle import start_log
+
+    start_log("upwell")
+    _join(Link(given.kafka), "all", given)
+    return True
+
+
+def _await_publication(kafka: Kafka) -> bool:
+    from upwell_services.kafka.link import Link
+    from upwell_services.runtime.publication import await_publication
+
+    await_publication(Link(kafka))
+    return True

@@ -41,6 +41,9 @@ class Collector(Generic[T]):
             return
         span = self._open.setdefault(envelope.span, _OpenSpan(record.offset))
         key = envelope.sender, envelope.index
+        # The first release sent one object where a replay now sends several, which must not be added to it.
+        if envelope.sender in span.markers and envelope.index > span.markers[envelope.sender].index:
+            return
         if key in span.objects or not (parcel := self._assembler.add(envelope, record)):
             return
         payload = parcel.payload()

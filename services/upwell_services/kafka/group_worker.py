@@ -1,4 +1,8 @@
-"""The consumer loop of the filter, the packer, the merge and the DTW service."""
+"""The consumer loop of the filter, the packer, the merge and the DTW service.
+
+Kafka's consumer group only says which replica works on which partitions. Where to start reading them is in the
+pipeline's own state, which does not expire as a group's offsets do.
+"""
 
 import contextlib
 from collections.abc import Callable
@@ -17,25 +21,29 @@ ATTEMPTS = 5
 
 
 class Job(Protocol):
-    """The work on some partitions, from one rebalance to the next."""
+    """A service's work on some partitions. It is made anew, from stored state, whenever the group deals them out."""
 
-    starts: dict[Place, int]  # All that it reads, which may be more than the group gave it.
+    starts: dict[Place, int]  # The first offset to read in each partition. It may add others to those it was given.
 
     @property
-    def recovered(self) -> bool: ...
+    def recovered(self) -> bool:
+        """Whether it has caught up with what was published before it began. Until then the service is not ready."""
 
     def receive(self, record: Record) -> None:
-        """Raises ValueError for a bad record."""
+        """Hold a record for `step`. Raises ValueError for a bad one, which goes to the dead-letter topic."""
 
     def step(self) -> dict[Place, int] | None:
-        """Do one thing, or return None if nothing can be done. Offsets returned are committed, to show the lag."""
+        """Do one piece of work, or return None if more records are needed first.
+
+        It returns the offsets that it has finished with, if any. They are committed only so that tools can show lag.
+        """
 
     def full_inputs(self) -> set[Place]:
-        """Partitions that are to wait in Kafka."""
+        """The partitions of which it holds enough records. They are not read until it has worked on those."""
 
 
 class GroupWorker:
-    """The group only says who works on what. Where to start is in the pipeline's own state, which does not expire."""
+    """Joins `group` on `topic`, calls `begin` with the partitions that it is given, and feeds the job it returns."""
 
     def __init__(
         self, lifecycle: Lifecycle, dead: DeadLetters, group: str, topic: str, begin: Callable[[list[int]], Job]
@@ -44,11 +52,11 @@ class GroupWorker:
         self.link = dead.sender.link
         self.consumer = self.link.consumer(group, {"auto.offset.reset": "error"})
         self.job: Job | None = None
-        self.owned: list[int] | None = None
-        self.begun = False
+        self.owned: list[int] | None = None  # None while the group deals the partitions out.
+        self.begun = False  # Whether `begin` has run for the partitions now owned.
         self.paused: set[Place] = set()
         self.positions: dict[Place, int] = {}
-        self.failed_starts: list[dict[Place, int]] = []
+        self.failed_starts: list[dict[Place, int]] = []  # The starts of the last jobs that found their records gone.
 
     def run(self) -> None:
         watch_lag(self.link, self.lifecycle, self._owned_positions)
@@ -104,7 +112,8 @@ class GroupWorker:
     def _on_error(self, job: Job, error: KafkaError, topic: str | None) -> None:
         if error.code() != KafkaError._AUTO_OFFSET_RESET:
             return check(error)
-        # Another owner finished with these records and deleted them, so its state is newer than this job's.
+        # The records to read are gone. Usually another replica finished with them, and stored newer state to begin
+        # from. If the job begins at the same offsets time after time, they are lost.
         self.failed_starts = [starts for starts in self.failed_starts if starts == job.starts] + [job.starts]
         if len(self.failed_starts) == ATTEMPTS:
             raise deleted_too_soon(topic)

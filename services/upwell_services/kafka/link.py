@@ -11,6 +11,7 @@ from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaExcepti
 from confluent_kafka.admin import AdminClient
 
 from upwell.model.errors import UpwellError
+from upwell_services.kafka import oauth
 from upwell_services.kafka.records import Record
 from upwell_services.kafka.settings import Kafka
 from upwell_services.runtime.lifecycle import Stopped
@@ -38,6 +39,10 @@ def check(error: KafkaError) -> None:
         raise UpwellError(f"Kafka refused: {error.str()}")
 
 
+def start_afresh(link: "Link") -> str:
+    return f"start afresh with another --topic-prefix, or delete every topic named {link.kafka.named('*')}"
+
+
 def deleted_too_soon(topic: str | None) -> UpwellError:
     return UpwellError(
         f"records of {topic} were deleted before they were counted; its retention must be unlimited. "
@@ -45,20 +50,29 @@ def deleted_too_soon(topic: str | None) -> UpwellError:
     )
 
 
+def _login(kafka: Kafka) -> dict[str, Any]:
+    if not kafka.uses_oauth:
+        mechanism = kafka.kafka_username and kafka.kafka_sasl.upper()
+        return {
+            "sasl.mechanism": mechanism,
+            "sasl.username": kafka.kafka_username,
+            "sasl.password": kafka.kafka_password,
+        }
+
+    def renew(_: object) -> tuple[str, float, str, dict[str, str]]:
+        return *oauth.token(kafka), kafka.kafka_username or "upwell", dict(kafka.kafka_oauth_extensions)
+
+    return {"sasl.mechanism": "OAUTHBEARER", "oauth_cb": renew}
+
+
 def client_settings(kafka: Kafka) -> dict[str, Any]:
-    protocols = ("SASL_PLAINTEXT", "SASL_SSL") if kafka.kafka_username else ("PLAINTEXT", "SSL")
-    settings = {
+    protocols = ("SASL_PLAINTEXT", "SASL_SSL") if kafka.logs_in else ("PLAINTEXT", "SSL")
+    files = {"ca": kafka.kafka_ca, "certificate": kafka.kafka_cert, "key": kafka.kafka_key}
+    optional = {f"ssl.{name}.location": file and str(file) for name, file in files.items()} | _login(kafka)
+    return {name: value for name, value in optional.items() if value} | {
         "bootstrap.servers": ",".join(kafka.kafka_brokers),
         "client.id": kafka.topic_prefix,
         "security.protocol": protocols[kafka.uses_tls],
-        "ssl.ca.location": kafka.kafka_ca,
-        "ssl.certificate.location": kafka.kafka_cert,
-        "ssl.key.location": kafka.kafka_key,
-        "sasl.mechanism": kafka.kafka_username and kafka.kafka_sasl.upper(),
-        "sasl.username": kafka.kafka_username,
-        "sasl.password": kafka.kafka_password,
-    }
-    return {name: str(value) for name, value in settings.items() if value} | {
         "log_level": 0,
         "reconnect.backoff.max.ms": 1000,
         "socket.keepalive.enable": True,
@@ -75,13 +89,15 @@ class Link:
         self.kafka = kafka
         self.stopping = stopping or threading.Event()
         self._warned_at = 0.0
+        if kafka.uses_oauth:
+            oauth.token(kafka)  # The client would wait ten seconds for one, and not say why none came.
         errors: deque[KafkaError] = deque(maxlen=10)
         try:
             self.admin = AdminClient(self.settings({"error_cb": errors.append}))
         except KafkaException as error:
             raise UpwellError(f"cannot use these Kafka settings: {error.args[0].str()}") from None
         try:
-            self.brokers = len(self.admin.list_topics(kafka.named("settings"), CONNECT_SECONDS).brokers)
+            self.replicas = min(3, len(self.admin.list_topics(kafka.named("settings"), CONNECT_SECONDS).brokers))
         except KafkaException:
             self.admin.poll(0)
             causes = [error.str() for error in errors if error.code() != KafkaError._ALL_BROKERS_DOWN]

@@ -3,10 +3,10 @@
 from dataclasses import dataclass, field
 
 from upwell.model import wire
+from upwell_services.kafka import snapshots
 from upwell_services.kafka.dead import DeadLetters
 from upwell_services.kafka.link import Link, Place
 from upwell_services.kafka.records import Record, envelope_of
-from upwell_services.kafka.snapshots import newest
 
 PLACE = "progress", 0
 
@@ -30,7 +30,7 @@ class Follower:
     """The latest progress. A stale merge can write an older one, which is passed over."""
 
     def __init__(self, link: Link, dead: DeadLetters | None = None) -> None:
-        found = newest(link.scan(PLACE), Published, dead)
+        found = snapshots.read(link, PLACE, Published, dead)
         self.latest = found.state or Published()
         self.starts: dict[Place, int] = {PLACE: found.position}
 

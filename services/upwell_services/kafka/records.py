@@ -19,11 +19,14 @@ class Record(NamedTuple):
     offset: int
     header: bytes | None
     value: bytes
+    key: bytes = b""
+    timestamp_ms: int = 0
 
     @classmethod
     def of(cls, message: Any, topic: str) -> "Record":
         header = dict(message.headers() or ()).get(HEADER)
-        return cls(topic, message.partition(), message.offset(), header, message.value() or b"")
+        value, key = message.value() or b"", message.key() or b""
+        return cls(topic, message.partition(), message.offset(), header, value, key, message.timestamp()[1])
 
 
 class Envelope(msgspec.Struct, frozen=True, kw_only=True):

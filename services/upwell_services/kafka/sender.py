@@ -2,13 +2,21 @@
 
 from typing import Any
 
-from confluent_kafka import KafkaError, Producer
+from confluent_kafka import KafkaError, KafkaException, Message, Producer
 
 from upwell.model import wire
 from upwell.model.errors import UpwellError
 from upwell_services.kafka.link import CONNECT_SECONDS, Link
 from upwell_services.kafka.records import HEADER, Envelope, cut
-from upwell_services.kafka.topics import LARGEST_WINDOW_BYTES
+from upwell_services.kafka.settings import LARGEST_MESSAGE_BYTES
+
+_ADVICE = {
+    KafkaError.MSG_SIZE_TOO_LARGE: "; raise the topic's limit with `upwell topics --upgrade --max-message-bytes N`",
+    **dict.fromkeys(
+        [KafkaError.UNKNOWN_TOPIC_OR_PART, KafkaError._UNKNOWN_TOPIC, KafkaError._UNKNOWN_PARTITION],
+        "; the topic was deleted. Start the service again to learn whether it can go on",
+    ),
+}
 
 
 class Sender:
@@ -16,14 +24,14 @@ class Sender:
 
     def __init__(self, link: Link, *, compress: bool = False, extra: dict[str, Any] | None = None) -> None:
         self.link = link
-        self.failure: KafkaError | None = None
+        self.failure: UpwellError | None = None
         settings = {
             "enable.idempotence": True,
             "message.timeout.ms": 0,
             "linger.ms": 1,
             "compression.type": "lz4" if compress else "none",
-            "message.max.bytes": LARGEST_WINDOW_BYTES,
-            "queue.buffering.max.kbytes": LARGEST_WINDOW_BYTES >> 10,
+            "message.max.bytes": LARGEST_MESSAGE_BYTES,
+            "queue.buffering.max.kbytes": LARGEST_MESSAGE_BYTES >> 10,
             "delivery.report.only.error": True,
             "on_delivery": self._on_failure,
         }
@@ -32,7 +40,14 @@ class Sender:
         link.patiently(lambda: self.producer.list_topics(link.kafka.named("dead"), CONNECT_SECONDS))
 
     def write(
-        self, topic: str, value: bytes, partition: int = 0, *, header: bytes = b"", key: str = "", timestamp: float = 0
+        self,
+        topic: str,
+        value: bytes,
+        partition: int = 0,
+        *,
+        header: bytes = b"",
+        key: str | bytes = "",
+        timestamp: float = 0,
     ) -> None:
         details: Any = {"headers": {HEADER: header} if header else {}, "timestamp": int(timestamp * 1000)}
         while True:
@@ -40,6 +55,10 @@ class Sender:
                 return self.producer.produce(self.link.kafka.named(topic), value, key or None, partition, **details)
             except BufferError:
                 self.producer.poll(0.01)
+            except KafkaException as error:
+                if error.args[0].code() in _ADVICE:
+                    raise _not_taken(self.link.kafka.named(topic), error.args[0]) from None
+                raise
 
     def send(self, envelope: Envelope, message: object, partition: int = 0) -> None:
         self.send_encoded(envelope, wire.encode(message), partition)
@@ -51,7 +70,7 @@ class Sender:
     def check(self) -> None:
         self.producer.poll(0)
         if self.failure:
-            raise UpwellError(f"Kafka did not take a record: {self.failure.str()}")
+            raise self.failure
 
     def flush(self) -> None:
         """Return once Kafka has everything."""
@@ -60,5 +79,10 @@ class Sender:
             self.check()
         self.check()
 
-    def _on_failure(self, error: KafkaError | None, _: object) -> None:
-        self.failure = self.failure or error
+    def _on_failure(self, error: KafkaError | None, message: Message) -> None:
+        if error and not self.failure:
+            self.failure = _not_taken(message.topic(), error)
+
+
+def _not_taken(topic: str | None, error: KafkaError) -> UpwellError:
+    return UpwellError(f"Kafka did not take a record for {topic} ({error.str()}){_ADVICE.get(error.code(), '')}")

@@ -7,8 +7,9 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from upwell.model import wire
+from upwell.model.errors import UpwellError
 from upwell_services.kafka.dead import DeadLetters
-from upwell_services.kafka.link import Link, Place
+from upwell_services.kafka.link import Link, Place, start_afresh
 from upwell_services.kafka.records import Assembler, Parcel, Record, envelope_of
 
 T = TypeVar("T")
@@ -45,8 +46,28 @@ def newest(records: Iterable[Record], kind: type[T], dead: DeadLetters | None = 
     return Newest(None, 0, position)
 
 
+def read(link: Link, place: Place, kind: type[T], dead: DeadLetters | None = None) -> Newest[T]:
+    """A partition's newest snapshot. Raises UpwellError if it once had one and has lost it.
+
+    The services delete only what comes before a whole snapshot, so a partition that has lost records must hold one.
+    """
+    first_offset = 0
+    while (found := newest(link.scan(place), kind, dead)).state is None:
+        # Its owner may have deleted the records while they were read, so only two equal findings count.
+        earlier, first_offset = first_offset, link.patiently(lambda: link.bounds(place))[0]
+        if first_offset == 0:
+            break
+        if first_offset == earlier:
+            topic = link.kafka.named(place[0])
+            raise UpwellError(
+                f"the state in {topic} expired or was deleted, so posts would be lost; {start_afresh(link)}"
+            )
+    return found
+
+
 def load(link: Link, place: Place, kind: type[T], dead: DeadLetters | None = None) -> T | None:
-    return newest(link.scan(place), kind, dead).state
+    """The state that `read` finds, or None if none was ever stored."""
+    return read(link, place, kind, dead).state
 
 
 def trim(link: Link, place: Place, kind: type, dead: DeadLetters | None = None) -> None:

@@ -42,6 +42,8 @@ class Transactions:
             if self._until_done(producer.commit_transaction):
                 return
             self._until_done(producer.abort_transaction)
+            if self.link.stopping.wait(0.1):
+                raise Stopped
 
     def _until_done(self, call: Callable[[float], object]) -> bool:
         """False if the transaction must be aborted."""

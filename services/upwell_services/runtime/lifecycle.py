@@ -18,7 +18,6 @@ from upwell_services.kafka.settings import Serving
 from upwell_services.runtime import metrics
 
 DRAIN_SECONDS = 8
-PARENT_VARIABLE = "_UPWELL_SUPERVISOR"
 
 log = logging.getLogger("upwell")
 
@@ -42,7 +41,7 @@ class _Unlogged(WSGIRequestHandler):
 def start_log(name: str) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_Inert(f"%(asctime)s {name}: %(message)s", "%Y-%m-%d %H:%M:%S"))
-    logging.basicConfig(handlers=[handler], level=logging.ERROR)
+    logging.basicConfig(handlers=[handler], level=logging.ERROR, force=True)
     for package in ("upwell", "upwell_services"):
         logging.getLogger(package).setLevel(logging.INFO)
 
@@ -56,10 +55,7 @@ def limit_draining(stopping: threading.Event, failure: Callable[[], object] = la
     """Ending at any instant is safe, so neither a lost broker nor a large window may delay the exit."""
 
     def watch() -> None:
-        supervisor = os.environ.get(PARENT_VARIABLE)
-        while not stopping.wait(0.5):
-            if supervisor and int(supervisor) != os.getppid():
-                stopping.set()
+        stopping.wait()
         time.sleep(DRAIN_SECONDS)
         log.warning("%s", failure() or "stopped with work in hand; it will be done again")
         os._exit(1 if failure() else 0)

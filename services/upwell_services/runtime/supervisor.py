@@ -1,79 +1,87 @@
 """`serve all`: every service as a process of its own, started and stopped together."""
 
 import logging
-import os
 import signal
-import subprocess
-import sys
 import threading
-from collections.abc import Mapping, Sequence
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from multiprocessing.process import BaseProcess
 
 from upwell.model.errors import UpwellError
-from upwell_services import dtw
-from upwell_services.kafka import snapshots
-from upwell_services.kafka.link import Link
-from upwell_services.kafka.progress import Follower
-from upwell_services.listener import journal
-from upwell_services.runtime.lifecycle import PARENT_VARIABLE, Stopped
+from upwell_services.runtime.processes import FINISHED, Processes, Work
+
+# A killed service waits this long before it starts again, and longer each time. After the last, all stop.
+RESTART_DELAYS = (0.5, 1, 2, 4, 8)
+FORGIVEN_SECONDS = 600  # A service that has run this long begins again at the first delay.
+PUBLICATION = "publication-check"
 
 log = logging.getLogger("upwell")
 
 
+@dataclass
+class _Watched:
+    work: Work
+    process: BaseProcess | None = None  # None while it waits to start.
+    starts_at: float = field(default_factory=time.monotonic)
+    kills: int = 0
+
+
 class Supervisor:
-    """A service that is killed is started again. One that exits with an error has said why, and stops them all."""
+    """A service that is killed is started again. One that fails, or that someone stops, stops them all."""
 
-    def __init__(
-        self, services: Sequence[str], files: Sequence[str], given: Mapping[str, str], port: int | None
-    ) -> None:
-        self.services, self.files, self.port = services, files, port
-        self.environment = {**os.environ, **given, PARENT_VARIABLE: str(os.getpid())}
-        self.processes: dict[str, subprocess.Popen[bytes]] = {}
+    def __init__(self, processes: Processes, stopping: threading.Event, *, reads_stdin: bool) -> None:
+        self.processes, self.stopping, self.reads_stdin = processes, stopping, reads_stdin
+        self.watched: dict[str, _Watched] = {}
+        self.published = False
 
-    def run(self, link: Link, exit_when_done: bool) -> None:
-        finished = threading.Event()
-        try:
-            for service in self.services:
-                self._start(service)
-            while not link.stopping.wait(0.1) and not (exit_when_done and finished.is_set()):
-                for service, process in list(self.processes.items()):
-                    if (status := process.poll()) is None or link.stopping.is_set():
-                        continue
-                    del self.processes[service]
-                    if status == -signal.SIGKILL and not (service == "listener" and "-" in self.files):
-                        log.warning("the %s was killed; starting it again", service)
-                        self._start(service)
-                    elif status == 0 and service == "listener":
-                        threading.Thread(target=_await_publication, args=(link, finished), daemon=True).start()
-                    else:
-                        raise UpwellError(f"the {service} stopped with status {status}, so all have stopped")
-        finally:
-            link.stopping.set()
-            for process in self.processes.values():
-                process.terminate()
-            for process in self.processes.values():
-                process.wait()
+    def prepare(self, work: Work) -> bool:
+        """Run what must come before the services. Returns False if it failed; it has then said why."""
+        process = self.processes.start("preparation", work)
+        self.processes.share_libraries()
+        while process.is_alive() and not self.stopping.is_set():
+            process.join(0.2)
+        return process.exitcode == FINISHED or self.stopping.is_set()
 
-    def _start(self, service: str) -> None:
-        listens = service == "listener"
-        command = [sys.executable, "-m", "upwell_services", "serve", service]
-        port = {"UPWELL_METRICS_PORT": str(self.port + self.services.index(service))} if self.port else {}
-        self.processes[service] = subprocess.Popen(
-            command + (["--", *self.files] if listens and self.files else []),
-            env=self.environment | port,
-            stdin=None if listens else subprocess.DEVNULL,
-            # Ctrl-C reaches only the supervisor, which stops each service once.
-            start_new_session=True,
-        )
+    def run(self, services: Mapping[str, Work], await_publication: Work, exit_when_done: bool) -> None:
+        """When the listener has finished its input, `await_publication` runs as one more process."""
+        self.watched, stopping = {name: _Watched(work) for name, work in services.items()}, self.stopping
+        while not (exit_when_done and self.published) and not stopping.is_set():
+            for name, watched in list(self.watched.items()):
+                if watched.process is None:
+                    if time.monotonic() >= watched.starts_at:
+                        watched.process = self.processes.start(name, watched.work)
+                # Ctrl-C reaches every process, and a service that it ended has not failed.
+                elif (status := watched.process.exitcode) is not None and not stopping.wait(0.05):
+                    self._ended(name, watched, status, await_publication)
+            stopping.wait(0.2)
+        if exit_when_done and not self.published:
+            raise UpwellError("stopped before all was published; run the same command again to go on")
 
+    def _ended(self, name: str, watched: _Watched, status: int, await_publication: Work) -> None:
+        if status == FINISHED:
+            del self.watched[name]
+            if name == PUBLICATION:
+                log.info("all is published: read it with `upwell tail stories` or `upwell tail bursts`")
+                self.published = True
+            else:
+                self.watched[PUBLICATION] = _Watched(await_publication)
+        elif status in (0, -signal.SIGTERM, -signal.SIGINT):
+            raise UpwellError(f"the {name} was stopped before its work was done, so all have stopped")
+        elif status > 0:
+            raise UpwellError(f"the {name} stopped with status {status}, so all have stopped")
+        elif name == "listener" and self.reads_stdin:
+            raise UpwellError("the listener was killed, and standard input cannot be read again, so all have stopped")
+        else:
+            self._restart_later(name, watched)
 
-def _await_publication(link: Link, finished: threading.Event) -> None:
-    try:
-        closed = (snapshots.load(link, journal.STATE, journal.Checkpoint) or journal.Checkpoint()).spans
-        while (progress := Follower(link).latest).spans < closed:
-            link.stopping.wait(0.2)
-        while (snapshots.load(link, dtw.STATE, dtw.Related) or dtw.Related()).day < progress.day:
-            link.stopping.wait(0.2)
-    except Stopped:
-        return
-    log.info("all is published: read it with `upwell tail bursts`")
-    finished.set()
+    def _restart_later(self, name: str, watched: _Watched) -> None:
+        now = time.monotonic()
+        watched.kills = 1 + (watched.kills if now - watched.starts_at < FORGIVEN_SECONDS else 0)
+        if watched.kills > len(RESTART_DELAYS):
+            raise UpwellError(
+                f"the {name} was killed {watched.kills} times in a row, so all have stopped; is memory short?"
+            )
+        delay = RESTART_DELAYS[watched.kills - 1]
+        log.warning("the %s was killed; starting it again in %g s", name, delay)
+        watched.process, watched.starts_at = None, now + delay

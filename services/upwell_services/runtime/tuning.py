@@ -27,6 +27,13 @@ def tune() -> None:
     _reuse_buffers()
 
 
+def use_one_polars_thread() -> None:
+    """Call this before Polars computes anything."""
+    os.environ.setdefault("POLARS_MAX_THREADS", "1")
+    if polars := sys.modules.get("polars"):
+        polars.Config.reload_env_vars()
+
+
 def collect_garbage_seldom() -> None:
     """Importing makes many objects and no garbage, and the work itself makes few objects."""
     gc.set_threshold(50_000)

@@ -11,7 +11,7 @@ spec:
     type: simple
     acls:
       - resource: {type: topic, name: upwell, patternType: prefix}
-        operations: [Create, Delete, Describe, DescribeConfigs, Read, Write]
+        operations: [AlterConfigs, Create, Delete, Describe, DescribeConfigs, Read, Write]
       - resource: {type: group, name: upwell, patternType: prefix}
         operations: [Describe, Read]
       - resource: {type: transactionalId, name: upwell, patternType: prefix}
