@@ -50,7 +50,7 @@ def test_mastodon_archive_holds_the_same_posts_as_the_api(tmp_path, indent):
     assert [list(post.values()) for post in result.posts] == [
         ["7", NOON, "Fog & #tide", "ferry@sea.example", "en", link]
     ]
-    assert result.dropped == {"not a post": 2, "repeat": 1}
+    assert result.dropped == {"not a post": 1, "not public": 1, "repeat": 1}
 
 
 def test_snscrape_reddit(tmp_path):

@@ -8,7 +8,7 @@ from xopen import xopen
 
 from tests.support.post_files import gathered, json_lines, plain_post, read, written
 from upwell.model.errors import UpwellError
-from upwell.reading import json_cursor, lines, read_files, read_json_records, sources
+from upwell.reading import json_cursor, json_documents, lines, read_files, read_json_records, sources
 from upwell.reading import json_lines as line_reader
 from upwell.settings.reading import Reading
 
@@ -98,6 +98,7 @@ def test_an_oversized_record_is_stepped_over(tmp_path, monkeypatch, indent):
     monkeypatch.setattr(sources, "BLOCK_BYTES", 300)
     for module in (lines, json_cursor):
         monkeypatch.setattr(module, "RECORD_BYTES", 1000)
+    monkeypatch.setattr(json_documents, "_LONGEST_RUN", 500)
     posts = [POSTS[0], plain_post(9, text="a" * 5000), POSTS[1]]
     result = read(tmp_path, json.dumps(posts, indent=1) if indent else json_lines(*posts))
     assert (result.column("text"), result.lines) == (TEXTS[:2], [7 if indent else 2])
@@ -128,14 +129,14 @@ def test_flags_name_nested_fields(tmp_path):
     ("content", "settings", "cause"),
     [
         ("", {}, "no posts"),
-        ('{"words": "a", "date": 1709294400}', {}, r"\[date, words\].*--text-field"),
+        ('{"words": "a", "date": 1709294400}', {}, r"--text-field \(likely: words\)"),
         ('{"body": "a", "message": "b", "date": 1709294400}', {}, "body or message.*--text-field"),
         (json_lines(*POSTS), {"time_field": "when"}, "--time-field when is not"),
         (json_lines(*POSTS), {"author_field": "who"}, "--author-field who"),
         (json_lines(*POSTS).encode("utf-16"), {}, "--encoding utf-16"),
         (json_lines(*POSTS).encode("cp1252"), {}, "--encoding"),
         (bz2.compress(b"a")[:12] + b"x" * 50, {}, "cannot be read"),
-        (b"PK\x03\x04", {}, "unpack"),
+        (b"PK\x03\x04", {}, "damaged or cut off"),
         (b"PAR1 broken", {}, "Parquet"),
         (bytes(range(256)), {}, "not text"),
     ],

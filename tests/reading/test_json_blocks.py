@@ -20,7 +20,7 @@ WRAPPERS = {
     "dated listing": lambda records: {"date": "2024-03-01", "message": "ok", "items": records},
     "chat": lambda records: {"name": "Coast", "type": "public_channel", "id": 5, "messages": records},
     "account": lambda records: {
-        "chats": {"list": [{"type": "personal_chat", "id": at, "messages": records[at::3]} for at in range(3)]}
+        "chats": {"list": [{"type": "public_supergroup", "id": at, "messages": records[at::3]} for at in range(3)]}
     },
 }
 
@@ -30,8 +30,6 @@ def one_by_one(tmp_path, monkeypatch, content):
         patch.setattr(line_reader, "_are_braced", lambda lines: False)
         patch.setattr(line_reader, "RECORDS_AT_ONCE", 1)
         patch.setattr(Cursor, "run", lambda *_: None)
-        for module in (json_documents, json_records):
-            patch.setattr(module, "item_unwrapper", lambda *_: None)
         patch.setattr(json_records, "RECORDS_AT_ONCE", 1)
         return read(tmp_path, content)
 
@@ -55,9 +53,7 @@ def test_lines(tmp_path, monkeypatch, platforms, ending):
 
     monkeypatch.setattr(sources, "BLOCK_BYTES", 20_000)
     monkeypatch.setattr(line_reader, "RECORDS_AT_ONCE", 12)
-    at_once = counted(monkeypatch, line_reader, "_decode_at_once")
     assert read(tmp_path, content) == expected
-    assert sum(map(len, filter(None, at_once))) > 200
     assert len(expected.posts) > 100
     assert expected.rejected
 
@@ -71,6 +67,7 @@ def test_documents(tmp_path, monkeypatch, platforms, wrapper, indent):
     if indent:
         content = content.replace('"id": 100,', '"id": oops,')
     content = content.encode(errors="backslashreplace")[:-30]
+    monkeypatch.setattr(json_documents, "_LONGEST_RUN", 4_000)
     expected = one_by_one(tmp_path, monkeypatch, content)
 
     monkeypatch.setattr(sources, "BLOCK_BYTES", 9_000)

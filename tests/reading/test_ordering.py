@@ -24,7 +24,7 @@ def test_any_arrangement_reads_like_one_clean_file(tmp_path, monkeypatch, run_by
     monkeypatch.setattr(sources, "BLOCK_BYTES", 8000)
     monkeypatch.setattr(sorting, "RUN_BYTES", run_bytes)
     monkeypatch.setattr(sorting, "_PAGES_A_RUN", 8)
-    monkeypatch.setattr(sorting, "_LEAST_MERGED", 30)
+    monkeypatch.setattr(sorting, "_LEAST_MERGED_BYTES", 5000)
     monkeypatch.setattr(ordering, "BATCH_POSTS", 100)
     chance = random.Random(seed)
     posts = [
@@ -46,18 +46,18 @@ def test_any_arrangement_reads_like_one_clean_file(tmp_path, monkeypatch, run_by
         result = gathered(batches)
         assert result.posts == expected
         assert result.dropped == {"repeat": len(posts) - len(expected)}
-        assert {len(batch.posts) for batch in batches[:-1]} == {100}
+        assert {len(batch.posts) for batch in batches[1:-1]} == {100}
 
 
 def test_a_sorted_file_with_sparse_fields_comes_back_from_disk_in_growing_batches(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "BLOCK_BYTES", 8000)
     monkeypatch.setattr(sorting, "RUN_BYTES", 20_000)
-    monkeypatch.setattr(sorting, "_LEAST_MERGED", 30)
+    monkeypatch.setattr(sorting, "_LEAST_MERGED_BYTES", 5000)
     monkeypatch.setattr(ordering, "BATCH_POSTS", 100)
     posts = [plain_post(number, author="x" if number % 97 == 0 else None, lang=None, url=None) for number in range(950)]
     batches = list(read_in_order([written(tmp_path, json_lines(*posts))], Reading(), growth=3))
     assert gathered(batches).posts == posts
-    assert [len(batch.posts) for batch in batches] == [100, 200, 300, 300, 50]
+    assert [len(batch.posts) for batch in batches] == [0, 100, 200, 300, 300, 50]
 
 
 def test_a_folder_that_cannot_be_written_is_named(tmp_path, monkeypatch):

@@ -139,7 +139,7 @@ def jetstream(version, did="did:plc:a", operation="create", collection="app.bsky
 @pytest.mark.parametrize("version", [1, 2])
 def test_jetstream_frames(version):
     frames = [
-        jetstream(version, operation="delete"),
+        jetstream(version, operation="update"),
         jetstream(version, collection="app.bsky.feed.like"),
         {"did": "did:plc:a", "kind": "identity"},
         {"$type": "error", "error": "ConsumerTooSlow", "message": "too slow"},
@@ -171,7 +171,7 @@ STATUS = {"id": 3, "created_at": NOON, "uri": "u", "content": HTML, "account": {
     [
         json.dumps([STATUS], indent=1),
         json_lines(*({"event": event, "payload": json.dumps(STATUS)} for event in ("status.update", "update"))),
-        ":thump\n\nevent: delete\ndata: 1\n\n"
+        ":thump\n\nevent: filters_changed\ndata: 1\n\n"
         + "".join(f"event: {event}\ndata: {json.dumps(STATUS)}\n\n" for event in ("status.update", "update")),
     ],
     ids=["timeline", "websocket", "server-sent events"],
@@ -210,7 +210,7 @@ def telegram_chat(number, kind):
     return {"name": "Coast", "type": kind, "id": number, "messages": [{"id": 0, "type": "service"}, message]}
 
 
-TELEGRAM = {"about": "", "chats": {"list": [telegram_chat(5, "public_channel"), telegram_chat(6, "personal_chat")]}}
+TELEGRAM = {"about": "", "chats": {"list": [telegram_chat(5, "public_channel"), telegram_chat(6, "public_group")]}}
 
 
 @pytest.mark.parametrize("indent", [None, 1])

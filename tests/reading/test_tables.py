@@ -64,7 +64,7 @@ def test_tsv_need_not_quote(tmp_path):
         ("date,body,content", "body or content.*--text-field"),
         ("date,time,text", "--time-field"),
         ("date,text,text", "two columns"),
-        ("when,what,text", r"\[text, what, when\].*--time-field"),
+        ("when,what,text", r"--time-field \(likely: when, what\)"),
     ],
 )
 def test_unclear_columns_are_never_guessed(tmp_path, header, cause):

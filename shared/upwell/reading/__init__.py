@@ -1,8 +1,9 @@
-"""Reads posts from the files and JSON records that platforms and their tools write.
+"""Reads posts from the files, tables and JSON records that platforms and their tools write.
 
-`formats` picks a reader by a file's first bytes. The reader gives `rows` of strings, in the layout that `choosing`
-finds for its names; `checking` makes posts of them, and `ordering` sorts those. Files go through a block at a time:
-Python code runs in the caller's thread, and `jobs` gives the work of Polars and Arrow to others.
+`formats` picks a reader by a file's first bytes. The reader gives `rows` of strings, by the `recipes` that `choosing`
+finds for a record's names: those of a platform in platforms.toml, or else those that `names` suggests. `checking` makes
+posts of the rows, and `ordering` sorts those. Files go through a block at a time: Python code runs in the caller's
+thread, and `jobs` gives the work of Polars and Arrow to others.
 """
 
 from upwell.reading.files import read_files, read_json_records, read_keyed

@@ -5,8 +5,7 @@ from collections import Counter
 import polars as pl
 
 from upwell.model.errors import UpwellError
-from upwell.model.posts import ACTIONS, SCHEMA, Batch
-from upwell.reading.layouts import first_of
+from upwell.model.posts import ACTIONS, SCHEMA, WITHDRAW_AUTHOR, Batch
 from upwell.reading.limits import FIELD_CHARACTERS, NOT_UTF8, TEXT_CHARACTERS
 from upwell.reading.rows import Rows
 from upwell.reading.times import Times
@@ -14,16 +13,24 @@ from upwell.reading.times import Times
 # `key` is set where it is not `id` that tells a repeat.
 KEYED = pl.Schema({**SCHEMA, "key": pl.String()})
 
-_LOOK_AHEAD = 500_000  # Rows held back while waiting for a date that shows whether days or months come first.
+_LOOK_AHEAD_BYTES = 200 << 20  # Held back while waiting for a date that shows whether days or months come first.
 _NO_TEXT = "no text"
-_OPTIONAL = ("id", "author", "lang", "url", "key")
-_TEXT = pl.col("text")
+_OPTIONAL, _MARKS = ("id", "author", "lang", "url", "key"), ("hidden", "bot")
+_TEXT, _ACTION = pl.col("text"), pl.col("action")
 _TOO_LONG = pl.any_horizontal(
     _TEXT.str.len_bytes() > TEXT_CHARACTERS, pl.col(_OPTIONAL).str.len_bytes() > FIELD_CHARACTERS
 )
-_DOUBTFUL = (_TOO_LONG | pl.col("created_at").is_null() | _TEXT.is_null()).fill_null(False)
-_HAS_WORDS = _TEXT.str.contains(r"\S") | pl.col("action").is_not_null()
-_TRIMMED = {name: first_of(pl.col(name).str.strip_chars()) for name in _OPTIONAL}
+_DOUBTFUL = (_TOO_LONG | pl.col("created_at").is_null() | _TEXT.is_null() | _ACTION.is_not_null()).fill_null(False)
+_HAS_WORDS = _TEXT.str.contains(r"\S") | _ACTION.is_not_null()
+# An action keeps only what names its subject.
+_OF_ACTIONS = [
+    pl.when(_ACTION.is_null()).then(_TEXT).otherwise(pl.lit("")),
+    pl.when(_ACTION.is_null()).then(pl.col("lang", "url", "key", *_MARKS)).name.keep(),
+]
+_TIDIED = {
+    name: pl.when(pl.col(name).str.strip_chars() != "").then(pl.col(name).str.strip_chars()) for name in _OPTIONAL
+}
+_TIDIED |= {name: pl.when(pl.col(name) != "").then(True).alias(name) for name in _MARKS}
 
 
 class Dating:
@@ -43,7 +50,7 @@ class Dating:
             self._doubt = f"{rows.source}, line {unread['line'][0]}: {times.explain(unread[column][0])}"
         if times.order is None and self._doubt:
             self._held.append(rows)
-            if sum(len(rows.frame) for rows in self._held) > _LOOK_AHEAD:
+            if sum(rows.frame.estimated_size() + 200 * len(rows.frame) for rows in self._held) > _LOOK_AHEAD_BYTES:
                 self.finish()
             return []
         held, self._held = self._held, []
@@ -62,34 +69,43 @@ def times_of(rows: Rows, times: Times, column: str) -> pl.Series:
 
 
 def check(rows: Rows, created_at: pl.Series, times: Times) -> Batch:
-    """The sound posts among `rows`, in `KEYED` and with their `line`."""
+    """The sound posts and actions among `rows`, in `KEYED` and with their `line`. An action may lack its time."""
     if rows.frame.is_empty():
         return Batch(pl.DataFrame(schema={**KEYED, "line": pl.Int64}), rows.rejected, rows.dropped)
-    frame = rows.frame.with_columns(
-        *(pl.when(pl.col(name).str.to_lowercase() == "true").then(True).alias(name) for name in ("hidden", "bot")),
-        action=pl.when(pl.col("action").is_in(ACTIONS)).then("action"),
-        created_at=created_at,
-    )
+    frame = rows.frame.with_columns(created_at=created_at)
     if frame["action"].count():
-        frame = frame.with_columns(text=pl.when(pl.col("action").is_null()).then("text").otherwise(pl.lit("")))
+        frame = frame.with_columns(_OF_ACTIONS)
     doubtful, has_words = frame.select(doubtful=_DOUBTFUL, has_words=_HAS_WORDS)
     if doubtful.any() or not has_words.all():
         rows.dropped += Counter({_NO_TEXT: int((~doubtful & ~has_words).sum())})
         frame = frame.filter(has_words.scatter(_faulty(rows, frame, doubtful, times), False))
-    posts = frame.select(
-        *(_TRIMMED[name].alias(name) if name in _OPTIONAL and frame[name].count() else name for name in KEYED), "line"
+    columns = (_TIDIED[name] if name in _MARKS or (name in _TIDIED and frame[name].count()) else name for name in KEYED)
+    return Batch(
+        frame.select(*columns, "line"), sorted(rows.rejected, key=lambda rejected: rejected.line or 0), rows.dropped
     )
-    return Batch(posts, sorted(rows.rejected, key=lambda rejected: rejected.line or 0), rows.dropped)
+
+
+def without_skipped(rows: Rows) -> Rows:
+    """Counts and drops what its format rules out. It comes first, so that no private text gets into a report."""
+    if "skip" in rows.frame and rows.frame["skip"].count():
+        rows.dropped += Counter(dict(rows.frame["skip"].drop_nulls().value_counts(sort=True).iter_rows()))
+        rows.frame = rows.frame.filter(pl.col("skip").is_null())
+    return rows
 
 
 def _faulty(rows: Rows, frame: pl.DataFrame, doubtful: pl.Series, times: Times) -> list[int]:
     """Reports or counts the doubtful rows that are no posts, and gives their places."""
     faulty = []
     for at, row in zip(doubtful.arg_true(), frame.filter(doubtful).iter_rows(named=True), strict=True):
-        line, text = row["line"], row["text"]
-        if text is None:
+        line, text, action = row["line"], row["text"], row["action"]
+        subject = "author" if action == WITHDRAW_AUTHOR else "id"
+        if action is not None and action not in ACTIONS:
+            rows.reject(line, f"the action {action[:60]!r} is not one of: {', '.join(ACTIONS)}", rows.original(line))
+        elif action and not (row[subject] or "").strip():
+            rows.reject(line, f"the action {action!r} needs an {subject}", rows.original(line))
+        elif text is None:
             rows.reject(line, "the text is missing or is not a string", rows.original(line))
-        elif row["created_at"] is None:
+        elif row["created_at"] is None and (row["time"] or not action):
             rows.reject(line, times.explain(row["time"]), rows.original(line) or text)
         elif len(text) > TEXT_CHARACTERS:
             rows.reject(
@@ -98,7 +114,7 @@ def _faulty(rows: Rows, frame: pl.DataFrame, doubtful: pl.Series, times: Times) 
         elif names := [name for name in _OPTIONAL if len(row[name] or "") > FIELD_CHARACTERS]:
             detail = f"the {names[0]} is over {FIELD_CHARACTERS:,} characters"
             rows.reject(line, detail, rows.original(line) or text, "too large")
-        elif not text.strip():
+        elif not text.strip() and not action:
             rows.dropped[_NO_TEXT] += 1
         else:
             continue

@@ -1,153 +1,148 @@
 """Decides from a record's names which of them hold a post: by platform, by the usual names, or by flags."""
 
-from collections.abc import Collection
+from collections.abc import Hashable
 from functools import lru_cache
 
-import polars as pl
-
-from upwell.reading.layouts import Ambiguous, Fields, Layout, NoLayout, bind, first_of, locate, plain
-from upwell.reading.platforms import PLATFORMS, Platform, undeleted, whole_id
+from upwell.reading.advice import Unfound
+from upwell.reading.layouts import Format, Layout, Record, bind, flattened, locate, plain
+from upwell.reading.names import alike, best, is_sure_text, meanings, words
+from upwell.reading.platforms import platform_of, recipes_of
+from upwell.reading.recipes import Choice, Recipe, any_of, columns_of
 from upwell.settings.reading import Reading
 
-FIELDS = ("id", "time", "text", "author", "lang", "url", "key", "hidden", "bot", "action")
+Names = tuple[str, ...]
+_BODIES = ("selftext", "body", "content", "posttext", "post")  # What goes on from a `title`.
+_OFFSET = r"^\s*([A-Z]{0,5}(?:[+-]\d\d?:?(?:\d\d)?)?)\s*$"
 
-# A name in an earlier group wins. Two names from one group are ambiguous.
-TEXT_NAMES = (
-    "full_text",
-    "text",
-    "tweet tweet_text tweet_content post_text content body message comment comment_text caption",
-    "post tweets status_text selftext title headline",
-)
-TIME_NAMES = (
-    "created_at",
-    "date time datetime timestamp created created_utc created_time created_date date_created creation_date ts "
-    "posted posted_at published published_at publish_date tweet_created tweet_created_at tweet_time tweet_date "
-    "post_date post_time sent_at @timestamp timestamp_ms",
-    "day",
-)
-# These name the same thing, so the first with a value serves.
-ID_NAMES = "tweet_id status_id id_str id comment_id message_id"
-AUTHOR_NAMES = (
-    "author.username author.handle author.screen_name user.screen_name user.username user.handle author screen_name "
-    "user_screen_name username handle from_user author_username author_handle user author_name sender from "
-    "author_id user_id author.id user.id author.name user.name"
-)
-LANG_NAMES = "lang language tweet_language"
-URL_NAMES = "status_url tweet_url post_url permalink url link"
-ZONE_NAMES = "timezone tz utc_offset"
-BODY_NAMES = "selftext body content post_text post"  # What goes on from a `title`.
-CHAT_NAMES = "chat_id channel_id peer_id chat channel"  # Chats number their messages apart.
+
+def post_layout(record: Record, reading: Reading) -> Layout:
+    """Raises NoLayout, with advice that is drawn from the record's values."""
+    names = tuple(record)
+    found = _by_platform(names, reading) or _by_names(names, tuple(filter(meanings, flattened(record))), reading)
+    if isinstance(found, Layout):
+        return found
+    raise Unfound(found, record, reading)
+
+
+def _flags(reading: Reading) -> dict[str, str]:
+    flags = {"text": reading.text_field, "time": reading.time_field, "author": reading.author_field}
+    return {field: name for field, name in flags.items() if name}
+
+
+def _misnamed(names: Names, reading: Reading) -> dict[str, list[str]]:
+    return {field: [] for field, name in _flags(reading).items() if field != "author" and not locate(name, names)}
 
 
 @lru_cache(4096)
-def _choose(names: frozenset[str], reading: Reading) -> Layout:
-    flags = {"text": reading.text_field, "time": reading.time_field, "author": reading.author_field}
-    for field in ("text", "time"):
-        if (name := flags[field]) and not locate(name, names):
-            raise NoLayout(f"--{field}-field {name} is not among {_listed(names)}")
-    given = {field: name for field, name in flags.items() if name}
-    plain_names = set(map(plain, names))
-    platform = next((platform for platform in PLATFORMS if platform.wrote(plain_names)), None)
-    if platform is None and "action" in names and not _best(TEXT_NAMES, names):
-        return bind(
-            _complete({name: pl.col(name) for name in ("action", "id", "author")}, {"time": "created_at"}), names
-        )
+def _by_platform(names: Names, reading: Reading) -> Layout | None:
+    has_text = any("." not in name for name in best("text", names))
+    platform = platform_of(names, has_text)
     if platform is None:
-        fields = _complete(_usual_fields(names, given), given)
-        return bind({**fields, "time": _with_zone(fields["time"], names, reading)}, names)
-    return bind(_platform_fields(platform, tuple(given.items())), names)
-
-
-def post_layout(names: Collection[str], reading: Reading) -> Layout:
-    return _choose(frozenset(names), reading)
+        return None
+    format = _platform_format(platform, reading, ())
+    if len(format.recipes["text"]) == 1:  # Deletions and the like have no text, and no use for the flags.
+        return bind(format, names)
+    if not any(locate(column, names) for column, _ in columns_of(format.recipes["author"])):
+        # A tool that made a table of a platform's records may have renamed the author.
+        authors = tuple(name for name in alike("author", names, ()) if plain(name) != "name")
+        format = _platform_format(platform, reading, authors)
+    return None if _misnamed(names, reading) else bind(format, names)
 
 
 @lru_cache(64)
-def _platform_fields(platform: Platform, given: tuple[tuple[str, str], ...]) -> Fields:
-    return _complete(platform.fields(), dict(given))
+def _platform_format(platform: str, reading: Reading, authors: Names) -> Format:
+    recipes, common = recipes_of(platform), recipes_of("every")
+    if recipes["text"]:
+        recipes["author"] += any_of(*authors)
+        recipes |= {field: any_of(name) for field, name in _flags(reading).items()}
+    recipes["text"] += (Choice(template=""),)  # A post with no words is no fault.
+    return Format({field: recipe + common[field] for field, recipe in recipes.items()}, platform, (platform, authors))
 
 
-def _complete(fields: Fields, given: dict[str, str]) -> Fields:
-    return {name: pl.col(given[name]) if name in given else fields.get(name, first_of()) for name in FIELDS}
-
-
-def _usual_fields(names: frozenset[str], given: dict[str, str]) -> Fields:
-    def any_of(candidates: str) -> pl.Expr:
-        return first_of(*(name for name in candidates.split() if locate(name, names)))
-
-    fields = {"author": any_of(AUTHOR_NAMES), "lang": any_of(LANG_NAMES), "url": any_of(URL_NAMES)}
+@lru_cache(4096)
+def _by_names(top: Names, names: Names, reading: Reading) -> Layout | dict[str, list[str]]:
+    """The layout, or else each field that is in doubt with the names that would do for it."""
+    flags, doubts = _flags(reading), _misnamed(top, reading)
+    present = set(map(plain, top))
     # In a table of comments, `post_id` is what they answer, and `title` may be too.
-    is_reply = any(locate(name, names) for name in ("comment", "comment_text", "parent_id"))
-    if locate("subreddit", names):
-        fields["author"] = pl.when(fields["author"] != "[deleted]").then(fields["author"])
-    if "text" not in given:
-        fields["text"] = _text(names, is_reply)
-    if "time" not in given:
-        fields["time"] = _time(_best(TIME_NAMES, names), names)
-    fields["id"] = whole_id(any_of(ID_NAMES if is_reply else f"{ID_NAMES} post_id"))
-    if locate("status_url", names):  # TAGS, whose ids seldom survive the spreadsheet.
-        fields["id"] = first_of(pl.col("status_url").str.extract(r"/status(?:es)?/(\d+)"), fields["id"])
-    fields["key"] = any_of("repeat_key")
-    fields |= {name: any_of(name) for name in ("hidden", "bot", "action")}
-    if any(locate(name, names) for name in CHAT_NAMES.split()):
-        fields["key"] = first_of(fields["key"], pl.format("{}/{}", any_of(CHAT_NAMES), fields["id"]))
-    return fields
+    is_reply = not present.isdisjoint(("comment", "commenttext", "parentid"))
+    texts, text = ([flags["text"]], any_of(flags["text"])) if "text" in flags else _text(names, present, is_reply)
+    times, time = ([flags["time"]], any_of(flags["time"])) if "time" in flags else _time(names, _home(texts, "text"))
+    if doubts := doubts | {
+        field: found for field, found, made in (("text", texts, text), ("time", times, time)) if not made
+    }:
+        return doubts
+
+    homes = tuple(dict.fromkeys([(), _home(times, "time"), _home(texts, "text")]))
+    found = {field: alike(field, names, homes) for field in ("id", "author", "lang", "url", "zone", "chat")}
+    # A bare `name` may be that of anything, so it serves only where nothing better does.
+    authors = [name for name in found["author"] if plain(name) != "name"] or found["author"]
+    ids = any_of(*(name for name in found["id"] if not (is_reply and plain(name) == "postid")), through="whole_id")
+    # The ids of a TAGS sheet seldom survive the spreadsheet.
+    ids = any_of(*(name for name in top if plain(name) == "statusurl"), match=r"/status(?:es)?/(\d+)") + ids
+    if found["zone"]:  # `--timezone` stands in for a zone that is given by its place.
+        zone = any_of(*found["zone"], match=_OFFSET if reading.timezone else r"^\s*(.*\S)")
+        time = (Choice((time, zone), through="with_zone"),)
+    given = {
+        "id": ids,
+        "time": time,
+        "found": text,
+        "author": any_of(*authors, through="undeleted" if "subreddit" in present else None),
+        "lang": any_of(*found["lang"]),
+        "url": any_of(*found["url"]),
+        "key": (Choice((any_of(*found["chat"]), ids), "{}/{}"),),
+    }
+    if "author" in flags:
+        given["author"] = any_of(flags["author"])
+    basis = text, time, is_reply, "subreddit" in present, list(map(plain, authors)) == ["name"]
+    return bind(_other_format(tuple(given.items()), homes, basis, "text" in flags or is_sure_text(texts[0])), top)
 
 
-def _best(groups: tuple[str, ...], names: frozenset[str]) -> list[str]:
-    for group in groups:
-        wanted = set(map(plain, group.split()))
-        if found := sorted(name for name in names if plain(name) in wanted):
-            return found
-    return []
+@lru_cache(1024)
+def _other_format(
+    given: tuple[tuple[str, Recipe], ...], homes: tuple[Names, ...], basis: Hashable, sure: bool
+) -> Format:
+    recipes = recipes_of("other", given=dict(given))
+    for home in homes:
+        common = recipes_of("every", within="".join(f"{key}." for key in home))
+        recipes = {field: common[field] + recipe for field, recipe in recipes.items()}
+    return Format(recipes, None, basis, sure)
 
 
-def _text(names: frozenset[str], is_reply: bool) -> pl.Expr:
-    found, titles = _best(TEXT_NAMES, names), _best(("title",), names)
-    bodies = [name for name in found if name in _best((BODY_NAMES,), names)]
-    text = _only("text", [name for name in found if not (bodies and name in titles)], names)
-    from_reddit = any(locate(name, names) for name in ("subreddit", "selftext", "num_comments"))
-    if titles and (from_reddit or bodies):
-        parts = list(dict.fromkeys([*titles, *_best(("selftext",), names), text]))
+def _home(found: list[str], field: str) -> Names:
+    """The keys of the object that holds a field."""
+    return meanings(found[0]).get(field, (0, tuple(found[0].split(".")[:-1])))[1] if found else ()
+
+
+def _text(names: Names, present: set[str], is_reply: bool) -> tuple[list[str], Recipe]:
+    """The names that could be the text, and its recipe if they leave no doubt."""
+    found, titles = best("text", names), [name for name in names if plain(name) == "title"]
+    has_body = any(plain(name) in _BODIES for name in found)
+    found = [name for name in found if not (has_body and name in titles)]
+    if len(found) != 1:
+        return found, ()
+    from_reddit = not present.isdisjoint(("subreddit", "selftext", "numcomments"))
+    if titles and (from_reddit or has_body):
+        parts = list(dict.fromkeys([*titles, *(name for name in names if plain(name) == "selftext"), *found]))
         if not is_reply:
-            return undeleted(*parts)
-        if not plain(text).startswith("comment"):
-            _only("text", parts, names)
-    return undeleted(text) if from_reddit else pl.col(text)
+            return found, (Choice(tuple(parts), through="undeleted"),)
+        if len(parts) > 1 and not plain(found[0]).startswith("comment"):
+            return parts, ()
+    short = [name for name in names if plain(name) == "text" and plain(found[0]) == "fulltext"]
+    return found, any_of(*found, *short, through="undeleted" if from_reddit else None)
 
 
-def _with_zone(time: pl.Expr, names: frozenset[str], reading: Reading) -> pl.Expr:
-    """Times of day that name no zone, followed by their row's. `--timezone` stands in for a zone given by its place."""
-    if not (columns := _best((ZONE_NAMES,), names)):
-        return time
-    zone = first_of(*(pl.col(name).str.strip_chars() for name in columns))
-    if reading.timezone:
-        zone = zone.str.extract(r"^([A-Z]{0,5}(?:[+-]\d\d?:?(?:\d\d)?)?)$")
-    is_local = time.str.contains(r"(?i)(?:^|[\sT])\d\d?:\d\d(?::[\d.,]+)?\s*(?:[ap]\.?m\.?)?\s*$")
-    return pl.when(is_local, zone != "").then(pl.format("{} {}", time, zone)).otherwise(time)
-
-
-def _time(found: list[str], names: frozenset[str]) -> pl.Expr:
-    clock_name = next((name for name in names if plain(name) == "time"), None)
-    days = [name for name in found if name != clock_name]
-    if not clock_name or len(days) != 1 or plain(days[0]) not in ("date", "createdat"):
-        return pl.col(_only("time", found, names))
-    # A day and a time of day in two columns. Two whole times, joined, are unreadable, and the report names the flag.
-    day, clock = first_of(days[0]), first_of(clock_name)
-    joined = pl.concat_str(day, clock, separator=" ", ignore_nulls=True)
-    if plain(days[0]) == "date":
-        return pl.when(clock.str.starts_with(day)).then(clock).otherwise(joined)
-    return pl.when(day.str.contains(r"^\d+\D\d+\D\d+$"), clock.str.contains(r"^\d\d?:")).then(joined).otherwise(day)
-
-
-def _only(field: str, found: list[str], names: frozenset[str]) -> str:
-    if not found:
-        raise NoLayout(f"no {field} field among {_listed(names)}; name it with --{field}-field")
-    if len(found) > 1:
-        raise Ambiguous(f"the {field} could be {' or '.join(found)}; choose with --{field}-field")
-    return found[0]
-
-
-def _listed(names: Collection[str]) -> str:
-    shown = sorted(name[:30] for name in names if name)
-    return f"[{', '.join(shown[:30])}{', ...' * (len(shown) > 30)}]"
+def _time(names: Names, near: Names) -> tuple[list[str], Recipe]:
+    """The same for the time, which may be a day and a time of day in two columns."""
+    found = best("time", names, near)
+    for day in found:
+        clock_words = ["time" if word == "date" else word for word in words(day)]
+        clocks = [name for name in names if name != day and words(name) == clock_words]
+        if clocks and set(found) <= {day, clocks[0]}:
+            return [day], (Choice((day, clocks[0]), through="day_and_clock"),)
+    if len(found) != 1:
+        return found, ()
+    clocks = [name for name in names if plain(name) == "time" and plain(found[0]) == "createdat"]
+    only_day = (found[0], r"^\d+\D\d+\D\d+$")
+    joined = (Choice((found[0], clock), "{} {}", when=(only_day, (clock, r"^\d\d?:"))) for clock in clocks)
+    return found, (*joined, *any_of(*found))

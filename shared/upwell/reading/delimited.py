@@ -18,6 +18,7 @@ from upwell.reading.rows import Rows
 from upwell.reading.sources import COLUMNAR_BYTES, Source
 
 _FIELD_BYTES = 50_000  # How far back from the end of a block the start of a quoted field is looked for.
+_NA = "NA"  # Without quotes, this is how R writes a missing value.
 _UNDECODED = re.compile("[\udc80-\udcff]")
 _TIME_LIKE = re.compile(r"\d{4}|\d[:/.-]\d")
 
@@ -94,12 +95,12 @@ class Delimited:
             if delimiter == "\t" and (_in_fields(frame.filter(breaks > 0), "\t") >= width - 1).any():
                 return None
             starts += breaks.cum_sum() - breaks
-        rows = Rows(self._source.name, original=lambda line: block.line(line).decode())
+        rows = Rows(self._source.name, original=lambda line: block.line(line).decode(), sample=self._header.sample)
         self._keep(rows, {name: frame.to_series(at) for name, at in self._used.items()}, starts)
         return rows
 
     def _parse(self, first: int, lines: list[str], last: bool = False) -> tuple[Rows, list[str]]:
-        rows = Rows(self._source.name, original=lambda line: lines[line - first])
+        rows = Rows(self._source.name, original=lambda line: lines[line - first], sample=self._header.sample)
         names, delimiter = self._header.names, self._header.delimiter
         width = len(names)
         records: list[list[str]] = []
@@ -115,7 +116,7 @@ class Delimited:
                     if end > at + 1 and delimiter == "\t" and _are_rows(lines[at:end], width):
                         raise csv.Error("a stray quote")
                     if len(record) == width or self._fits(record):
-                        records.append(record)
+                        records.append(self._without_na(record, lines[at:end]) if _NA in record else record)
                         starts.append(at)
                     elif "".join(record).strip():
                         raise csv.Error(f"{len(record)} fields where the header has {width}")
@@ -126,13 +127,19 @@ class Delimited:
                 # Only this line is given up: a stray quote in it may have swallowed sound ones.
                 unquoted = lines[at].rstrip("\r\n").split(delimiter)
                 if delimiter == "\t" and len(unquoted) == width:  # Many TSV files quote nothing.
-                    records.append(unquoted)
+                    records.append(["" if cell == _NA else cell for cell in unquoted])
                     starts.append(at)
                 else:
                     rows.reject(first + at, f"not a valid row: {error}", lines[at])
                 at += 1
         self._fill(rows, records, [first + start for start in starts])
         return rows, lines[at:]
+
+    def _without_na(self, record: list[str], lines: list[str]) -> list[str]:
+        """The `csv` module does not say which cells were quoted, so those that were are changed for a second look."""
+        changed = (line.replace(f'"{_NA}"', f'"{_NA}?"') for line in lines)
+        again = next(csv.reader(changed, delimiter=self._header.delimiter, skipinitialspace=self._header.spaced))
+        return ["" if seen == _NA else cell for cell, seen in zip(record, again, strict=True)]
 
     def _fits(self, record: list[str]) -> bool:
         """Whether a row differs from the header only by empty columns at the end."""
@@ -161,7 +168,7 @@ class Delimited:
         blank = pl.all_horizontal(pl.col(name) == "" for name in used)
         repeated = pl.all_horizontal(pl.col(name).str.strip_prefix("\ufeff") == names[at] for name, at in used.items())
         frame = pl.DataFrame(columns | {"#": lines}).filter(~blank, ~repeated)
-        rows.frame = self._header.layout.apply(frame.to_dict(), frame["#"])
+        rows.fill(self._header.layout.format, frame)
 
 
 def _parse_sound(block: bytes, delimiter: str, width: int) -> pl.DataFrame:
@@ -179,6 +186,13 @@ def _parse_sound(block: bytes, delimiter: str, width: int) -> pl.DataFrame:
         pa.BufferReader(block),
         ReadOptions(use_threads=False, block_size=len(block) + 1, column_names=names),
         ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
-        ConvertOptions(column_types=dict.fromkeys(names, pa.string()), check_utf8=False),
+        ConvertOptions(
+            column_types=dict.fromkeys(names, pa.string()),
+            check_utf8=False,
+            null_values=[_NA],
+            strings_can_be_null=True,
+            quoted_strings_can_be_null=False,
+        ),
     )
-    return pl.DataFrame(table)
+    frame = pl.DataFrame(table)
+    return frame.with_columns(column.fill_null("") for column in frame if column.has_nulls())

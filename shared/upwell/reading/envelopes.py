@@ -1,133 +1,159 @@
-"""Takes posts out of the pages, frames and exports that platforms wrap them in.
+"""Takes posts out of the pages, frames and exports that they are wrapped in.
 
 This runs once a record, so it adds fields to the decoded records rather than copying them.
 """
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import msgspec
 
-Record = dict[str, Any]
-Unwrap = Callable[[Any], list[Any]]
+from upwell.model.posts import ACTIONS, WITHDRAW_POST
+from upwell.reading.layouts import Chooser, Layout, NoLayout, Record, locate
+from upwell.reading.names import is_aside, may_list_posts
 
-# Keys under which an export or an API lists its records, or further lists of them.
-LISTS = frozenset({"messages", "chats", "left_chats", "list", "statuses", "tweets", "posts", "items", "results"})
-LISTS |= {"records", "children", "orderedItems", "feed"}
-_NOTICES = frozenset({"delete", "limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning"})
-_NOTICES |= {"errors", "error", "meta", "info", "includes", "__twarc"}
-_JETSTREAM_MARKS = frozenset({"kind", "commit", "operation", "seq"})
-_PAGE_KEYS = frozenset({"data", "includes", "matching_rules"})
-_RECORD_OR_LIST = (dict, list)
+Shape = tuple[str, ...]  # The keys of a record.
+
+DEPTH = 6  # How many keys down a list of posts is looked for.
+# A list under these keys is one of posts, even if none can be read. Under other keys, it has to show that it is.
+_LISTS = frozenset({"data", "messages", "chats", "left_chats", "list", "statuses", "tweets", "posts", "items"})
+_LISTS |= {"results", "records", "children", "orderedItems", "feed"}
+_NOTICES = frozenset({"limit", "scrub_geo", "status_withheld", "user_withheld", "disconnect", "warning", "errors"})
+_NOTICES |= {"error", "meta", "info", "includes", "__twarc"}
 _TWEET_MARKS = frozenset({"author_id", "edit_history_tweet_ids", "edit_history_post_ids"})
-ENVELOPE_KEYS = LISTS | _NOTICES | {"data", "tweet", "event", "payload", "did", "$type", "referenced_tweets"}
-ENVELOPE_KEYS |= {"post", "actor"}
-
-_POST_KEYS = frozenset({"text", "full_text", "content", "body", "message", "created_at", "date", "timestamp"})
 
 
-def unwrap(value: Any) -> list[Any]:
-    """The records in a JSON value, with None for each that is sound but no post, such as a like or a deletion."""
-    if type(value) is not dict:
-        is_listing = type(value) is list and all(type(item) is dict for item in value[:1])
-        return [record for item in value for record in unwrap(item)] if is_listing else [value]
-    if "data" in value and _PAGE_KEYS.issuperset(value):  # Spares X's stream the tests below.
-        return _page(value) if type(value["data"]) in _RECORD_OR_LIST else [value]
-    if ENVELOPE_KEYS.isdisjoint(value):
-        return [value]
-    if "referenced_tweets" in value:
-        return [_with_original(value, {})]
-    if not _POST_KEYS.isdisjoint(value) and value.get("$type") != "error":
-        return [value]
-    return _contents(value)
+class Place(NamedTuple):
+    """Where a value lies: the keys that lead to it or to its list, and the object that has the last of them."""
+
+    keys: tuple[str, ...] = ()
+    owner: Record | None = None
+
+    @property
+    def lists_posts(self) -> bool:
+        return _LISTS.issuperset(self.keys)
+
+    @property
+    def is_chat(self) -> bool:
+        return self.keys[-1:] == ("messages",) and "type" in (self.owner or ())
 
 
-def item_unwrapper(envelope: Record, key: str) -> Unwrap | None:
-    """What unwraps the items of an envelope's list without it. None if its other fields may have a say."""
-    if not (ENVELOPE_KEYS | _POST_KEYS).isdisjoint(envelope):
+class Envelopes:
+    """Finds the records in JSON values. None stands for a record that is sound but no post, such as a notice."""
+
+    def __init__(self, choose: Chooser, text_field: str | None) -> None:
+        self.choose, self._text_field = choose, text_field
+        self.layout_of = lru_cache(4096)(lambda shape: self._layout(dict.fromkeys(shape)))
+        self.opener_of = lru_cache(4096)(self._opener)
+
+    def posts_in(self, value: Any, place: Place, alone: bool = True) -> list[Any]:
+        """Nothing, if no post is found. Unless `alone`, the value is no post itself, though it may list some."""
+        if type(value) is not dict:
+            return self._listed(value, place) if type(value) is list else []
+        if place.owner and place.is_chat and ("date" in value or "date_unixtime" in value):
+            return [_telegram_message(value, place)]
+        if alone and (opener := self.opener_of(tuple(value))) and (found := opener(value)):
+            return found
+        layout = self._layout(value) if alone else None
+        if layout and self._text_field:
+            return [value]
+        if alone and (wrapped := self._wrapped(value, DEPTH)):
+            return wrapped
+        found = []
+        for key, inner in value.items() if len(place.keys) < DEPTH else ():
+            within = Place((*place.keys, key), value)
+            if type(inner) is dict and not (layout and layout.format.sure and key not in _LISTS):
+                found += self.posts_in(inner, within._replace(owner=None), alone and not layout and not is_aside(key))
+            elif type(inner) is list and may_list_posts(key) and (key in _LISTS or not (layout and layout.format.sure)):
+                found += self._listed(inner, within, proof=bool(layout))
+        return found or [value] * bool(layout)
+
+    def _listed(self, items: list[Any], place: Place, proof: bool = False) -> list[Any]:
+        if items and type(items[0]) is not dict:
+            return []
+        found = [self.posts_in(item, place) for item in items]
+        if not any(found) and (proof or not place.lists_posts):
+            return []
+        return [record for item, records in zip(items, found, strict=True) for record in records or [item]] or [None]
+
+    def _wrapped(self, value: Record, depth: int) -> list[Any]:
+        """The post of a known platform that lies under a key or two, such as `tweet` or `payload`."""
+        for key, inner in value.items() if depth else ():
+            if type(inner) is dict and not is_aside(key):
+                layout = self.layout_of(shape := tuple(inner))
+                if layout and layout.format.platform:
+                    return (self.opener_of(shape) or as_written)(inner)
+                if found := self._wrapped(inner, depth - 1):
+                    return found
+        return []
+
+    def _layout(self, record: Record) -> Layout | None:
+        try:
+            return self.choose(record)
+        except NoLayout:
+            return None
+
+    def _opener(self, shape: Shape) -> Callable[[Record], list[Any]] | None:
+        """What opens every record with these keys, where they alone tell. It gives nothing if they misled."""
+        layout = self.layout_of(shape)
+        if layout and "referenced_tweets" in shape:
+            return lambda tweet: [_with_original(tweet, {})]
+        if layout and (layout.format.platform or (layout.format.sure and _LISTS.isdisjoint(shape))):
+            return as_written
+        if self._text_field and locate(self._text_field, shape):
+            return None
+        if "event" in shape and ("payload" in shape or "stream" in shape):
+            return _mastodon_event
+        if "data" in shape:
+            return _x_page
+        if "action" in shape:
+            return _action
+        if "$type" in shape:
+            return lambda frame: self._wrapped(frame, 1) or [None] * (frame["$type"] in ("message", "error", "info"))
+        if _NOTICES.issuperset(shape):
+            return lambda notice: [None]
+        if len(shape) == 1:
+            return lambda value: self._wrapped(value, 1)  # Spares the X archive the search.
         return None
-    if chat := _telegram_chat(envelope | {key: []}):
-        return partial(_telegram_posts, chat)
-    return _unwrap_listed
 
 
-def _unwrap_listed(item: Any) -> list[Any]:
-    return unwrap(item if type(item) is dict else [item])
+def as_written(record: Record) -> list[Any]:
+    return [record]
 
 
-def _contents(envelope: Record) -> list[Any]:
-    post = envelope.get("post", envelope)
-    if type(post) is dict and "uri" in post and "record" in post:  # Bluesky's API, alone or as an item of a feed.
-        return [post]
-    if "actor" in envelope and "type" in envelope and "object" in envelope:
-        return [_activitypub_post(envelope)]
-    if "$type" in envelope or ("did" in envelope and not _JETSTREAM_MARKS.isdisjoint(envelope)):
-        payload = envelope.get("payload")
-        return [_jetstream_post(payload if type(payload) is dict else envelope)]
-    if "event" in envelope and ("payload" in envelope or "stream" in envelope):  # Mastodon's WebSocket.
-        status = envelope.get("payload") if envelope["event"] == "update" else None
-        return [msgspec.json.decode(status) if type(status) is str else status]
-    if type(tweet := envelope.get("tweet")) is dict:  # The X archive.
-        return [tweet]
-    if type(envelope.get("data")) in _RECORD_OR_LIST:
-        return _page(envelope)
-    if _NOTICES.issuperset(envelope):
-        return [None]
-    if chat := _telegram_chat(envelope):
-        return [post for message in envelope["messages"] for post in _telegram_posts(chat, message)]
-    lists = [value for key, value in envelope.items() if _is_listing(key, value)]
-    return [record for value in lists for record in unwrap(value)] if lists else [envelope]
+def _action(record: Record) -> list[Any]:
+    """An action without the other fields that its sender added."""
+    return [{name: record.get(name) for name in ("action", "id", "author", "created_at")}] * (
+        record["action"] in ACTIONS
+    )
 
 
-def _is_listing(key: str, value: Any) -> bool:
-    return key in LISTS and isinstance(value, list if key == "feed" else dict | list)  # An RSS `feed` is its source.
+def _mastodon_event(frame: Record) -> list[Any]:
+    event, payload = frame["event"], frame.get("payload")
+    if event == "delete":
+        return [{"action": WITHDRAW_POST, "id": payload}]
+    if event != "update":
+        return [] if type(payload) is dict and "stream" not in frame and "account" not in payload else [None]
+    return [msgspec.json.decode(payload) if type(payload) is str else payload]
 
 
-def _activitypub_post(activity: Record) -> Record | None:
-    if activity["type"] != "Create":  # A boost has only the address of what it boosts.
-        return None
-    note: Record = activity["object"]
-    audience = str([each.get(field) for each in (activity, note) for field in ("to", "cc") if field in each])
-    if audience != "[]" and "#Public" not in audience:  # A direct message must not turn up as a story's example.
-        return None
-    return note | {"language": next(iter(note.get("contentMap") or ()), None)}
-
-
-def _jetstream_post(event: Record) -> Record | None:
-    commit = event.get("commit") or event  # Version 2 is flat.
-    if commit.get("operation") != "create":
-        return None
-    kind = commit.get("collection") or commit["record"].get("$type", "app.bsky.feed.post")
-    if kind != "app.bsky.feed.post":
-        return None
-    return {
-        "did": event["did"],
-        "rkey": commit["rkey"],
-        "record": commit["record"],
-        "time_us": event.get("time_us"),
-        "time": event.get("time"),
-    }
-
-
-def _page(page: Record) -> list[Any]:
-    """The records under `data`. In the X API, `includes` has their authors and the tweets that they retweet."""
-    data, found = page["data"], []
-    users, tweets = {}, {}
+def _x_page(page: Record) -> list[Any]:
+    """The tweets under `data` in the X API. `includes` has their authors, and the tweets that they retweet."""
+    tweets = page["data"] if type(page["data"]) is list else [page["data"]]
+    if not tweets or type(tweets[0]) is not dict or "text" not in tweets[0]:
+        return []
+    if "includes" not in page and "matching_rules" not in page and _TWEET_MARKS.isdisjoint(tweets[0]):
+        return []
+    users, originals = {}, {}
     if includes := page.get("includes"):
-        for user in includes.get("users", ()):
-            users[user.get("id")] = user
-        for tweet in (*includes.get("tweets", ()), *includes.get("posts", ())):
-            tweets[tweet.get("id")] = tweet
-    from_x = "includes" in page or "matching_rules" in page
-    for record in data if type(data) is list else (data,):
-        if type(record) is dict and "text" in record and (from_x or not _TWEET_MARKS.isdisjoint(record)):
-            record["author"] = users.get(record.get("author_id")) or record.get("author")
-            record["x_api"] = True
-            found.append(_with_original(record, tweets))
-        else:
-            found += unwrap(record)
-    return found
+        users = {user.get("id"): user for user in includes.get("users", ())}
+        originals = {tweet.get("id"): tweet for tweet in (*includes.get("tweets", ()), *includes.get("posts", ()))}
+    for tweet in tweets:
+        if type(tweet) is dict:
+            tweet["author"], tweet["x_api"] = users.get(tweet.get("author_id")) or tweet.get("author"), True
+            _with_original(tweet, originals)
+    return tweets
 
 
 def _with_original(tweet: Record, included: dict[str, Record]) -> Record:
@@ -138,18 +164,15 @@ def _with_original(tweet: Record, included: dict[str, Record]) -> Record:
     return tweet
 
 
-def _telegram_chat(envelope: Record) -> Record | None:
-    is_chat = type(envelope.get("messages")) is list and "type" in envelope
-    return {name: envelope.get(name) for name in ("id", "name", "type")} if is_chat else None
-
-
-def _telegram_posts(chat: Record, message: Any) -> list[Any]:
-    if type(message) is not dict:
-        return [message]
-    if message.get("type") == "service":
-        return [None]
-    text = message.setdefault("text", None)
-    if type(text) is list:
+def _telegram_message(message: Record, place: Place) -> Record:
+    if type(text := message.get("text")) is list:
         message["text"] = "".join([part if type(part) is str else part["text"] for part in text])
-    message["telegram_chat"] = chat
-    return [message]
+    chat = place.owner or {}
+    in_account = "chats" in place.keys or "left_chats" in place.keys
+    message["telegram_chat"] = {
+        "id": chat.get("id"),
+        "name": chat.get("name"),
+        "type": chat["type"],
+        "in_account": in_account,
+    }
+    return message

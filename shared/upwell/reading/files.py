@@ -1,41 +1,53 @@
 """Reads posts from files and from JSON records, in the order in which they are written."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
+from pathlib import Path
 
 import polars as pl
 
 from upwell.model.errors import UpwellError
 from upwell.model.posts import Batch, Rejected
-from upwell.reading.checking import KEYED, Dating, check, times_of
+from upwell.reading.advice import FieldsUsed
+from upwell.reading.archives import Member, in_folder, in_zip, is_workbook
+from upwell.reading.checking import KEYED, check, times_of, without_skipped
 from upwell.reading.choosing import post_layout
-from upwell.reading.formats import open_source, read_rows
-from upwell.reading.jobs import work_ahead
+from upwell.reading.envelopes import Envelopes
+from upwell.reading.formats import read_rows
 from upwell.reading.json_lines import JsonLines
 from upwell.reading.layouts import NoLayout
+from upwell.reading.one_source import posts_of
 from upwell.reading.rows import Rows
-from upwell.reading.sources import Source, check_exists
+from upwell.reading.sources import ZIP_MARK, Source, check_exists, open_source
 from upwell.reading.times import Times
 from upwell.settings.reading import Reading
 
 IDENTITY = pl.when(pl.col("action").is_null()).then(pl.coalesce("key", "id"))  # An action is never a repeat.
-_HOPELESS = 50_000  # A file that starts with this many faults and no post is given up.
+_UNREAD = "unread file"
+_DEEPEST_ZIP = 3
 
 
 def read_json_records(records: Sequence[bytes], reading: Reading, source: str, keyed: bool = False) -> Batch:
     """Posts from JSON records of any known shape. A rejected record's line is its place in `records`, from 1.
 
+    An action that states no time has a null one, for the caller to fill with the time of its arrival.
     With `keyed`, two more columns hold each post's `line`, and the `key` that its repeats share with it.
     """
-    rows = JsonLines(source, partial(post_layout, reading=reading), reading).read_records(records)
+    rows = without_skipped(JsonLines(source, _envelopes(reading)).read_records(records))
     times = Times(reading.timezone, reading.date_order, learn=False)  # No record's reading depends on its neighbours.
     batch = check(rows, times_of(rows, times, "time"), times)
     return replace(batch, posts=batch.posts.with_columns(key=IDENTITY) if keyed else batch.posts.drop("key", "line"))
 
 
+@lru_cache(4)
+def _envelopes(reading: Reading) -> Envelopes:
+    return Envelopes(partial(post_layout, reading=reading), reading.text_field)
+
+
 def read_files(paths: Sequence[str], reading: Reading) -> Iterator[Batch]:
-    """The posts of each file in turn. `-` is standard input."""
+    """The posts of each file, zip file or folder in turn. `-` is standard input. The last batch has the notes."""
     return (replace(batch, posts=batch.posts.drop("key")) for batch in read_keyed(paths, reading))
 
 
@@ -43,61 +55,57 @@ def read_keyed(paths: Sequence[str], reading: Reading) -> Iterator[Batch]:
     """The same, with a column `key` that is set where a post's id alone does not identify it."""
     for path in paths:
         check_exists(path)
-    return _read_all(paths, reading)
+    return _Run(reading).read(paths)
 
 
-def _read_all(paths: Sequence[str], reading: Reading) -> Iterator[Batch]:
-    posts = authors = 0
-    for path in paths:
-        source = open_source(path, reading)
-        try:
-            for batch in _unless_unreadable(_read(source, reading)):
-                posts += len(batch.posts)
-                authors += batch.posts["author"].count()
-                yield batch
-        except NoLayout as fault:
-            raise UpwellError(f"{source.name}: {fault}") from None
-    if paths and not posts:
-        raise UpwellError(f"no posts with text in {source.name if len(paths) == 1 else 'these files'}")
-    if reading.author_field and posts and not authors:
-        raise UpwellError(f"no post has a value for --author-field {reading.author_field}")
+class _Run:
+    def __init__(self, reading: Reading) -> None:
+        self._reading, self._fields = reading, FieldsUsed()
 
+    def read(self, paths: Sequence[str]) -> Iterator[Batch]:
+        rows, dropped, name = 0, Counter[str](), ""
+        for path in paths:
+            source = None if path != "-" and Path(path).is_dir() else open_source(path, self._reading.encoding)
+            name = source.name if source else path
+            try:
+                for batch in self._source(source, 0) if source else self._members(in_folder(path), 0):
+                    rows += len(batch.posts)
+                    dropped += batch.dropped
+                    yield batch
+            except NoLayout as fault:
+                raise UpwellError(f"{name}: {fault}") from None
+        if paths and not rows:
+            reasons = ", ".join(f"{count:,} {reason}" for reason, count in dropped.most_common())
+            where = name if len(paths) == 1 else "these files"
+            raise UpwellError(f"no posts with text in {where}" + f" (dropped {reasons})" * bool(dropped))
+        yield Batch(KEYED.to_frame(), notes=self._fields.notes(self._reading))
 
-def checked_posts(stream: Iterator[Rows], reading: Reading) -> Iterator[Batch]:
-    times = Times(reading.timezone, reading.date_order)
-    dating = Dating(times, "time")
-
-    def checked(rows: Rows) -> list[Batch]:
-        batches = (check(rows, created_at, times) for rows, created_at in dating.take(rows))
-        return [replace(batch, posts=batch.posts.drop("line")) for batch in batches]
-
-    # One thread, since a block's dates may settle how the next one's are read.
-    for batches in work_ahead((partial(checked, rows) for rows in stream), threads=1):
-        yield from batches
-    dating.finish()
-
-
-def _read(source: Source, reading: Reading) -> Iterator[Batch]:
-    yield from checked_posts(read_rows(source, partial(post_layout, reading=reading), reading), reading)
-    if source.cut_off:
-        yield Batch(KEYED.to_frame(), [Rejected(source.name, None, "malformed", "the compressed data is cut off", "")])
-
-
-def _unless_unreadable(batches: Iterator[Batch]) -> Iterator[Batch]:
-    """Hold back a file's faults until it has given a post, so that a wholly unreadable file is one error."""
-    start = Batch(KEYED.to_frame())
-    for batch in batches:
-        start.rejected += batch.rejected
-        start.dropped += batch.dropped
-        if len(batch.posts):
-            yield replace(start, posts=batch.posts)
-            yield from batches
+    def _source(self, source: Source, depth: int, is_private: bool = False) -> Iterator[Batch]:
+        if source.head.startswith(ZIP_MARK) and depth < _DEEPEST_ZIP and not is_private and not is_workbook(source):
+            yield from self._members(in_zip(source), depth + 1)
             return
-        if len(start.rejected) > _HOPELESS:
-            break
-    if start.rejected:
-        first = start.rejected[0]
-        raise UpwellError(
-            f"{first.source} has no readable post; {f'line {first.line}: ' * bool(first.line)}{first.detail}"
-        )
-    yield start
+        stream = read_rows(source, partial(post_layout, reading=self._reading), self._reading.text_field)
+        yield from posts_of(map(_withheld, stream) if is_private else stream, self._reading, self._fields)
+        if source.cut_off:
+            cut = Rejected(source.name, None, "malformed", "the compressed data is cut off", "")
+            yield Batch(KEYED.to_frame(), [cut])
+
+    def _members(self, members: Iterator[Member], depth: int) -> Iterator[Batch]:
+        """A file that holds no posts is only reported, unless no other holds any."""
+        unread, found = [], False
+        for name, path, is_private in members:
+            try:
+                for batch in self._source(Source(name, path, self._reading.encoding), depth, is_private):
+                    found = found or bool(len(batch.posts) or batch.dropped)
+                    yield batch
+            except NoLayout as fault:
+                if fault.ambiguous:
+                    raise UpwellError(f"{name}: {fault}") from None
+                unread += [Rejected(name, None, _UNREAD, str(fault), "")] * (not is_private)
+        if unread and not found:
+            raise NoLayout(f"no file in it has a readable post; {unread[0].source}: {unread[0].detail}")
+        yield Batch(KEYED.to_frame(), unread)
+
+
+def _withheld(rows: Rows) -> Rows:
+    return Rows(rows.source, dropped=rows.dropped + Counter({"not public": len(rows.frame) + len(rows.rejected)}))

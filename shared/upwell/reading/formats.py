@@ -3,69 +3,58 @@
 import codecs
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
-from upwell.model.errors import UpwellError
+from upwell.reading.archives import is_workbook
+from upwell.reading.columnar import read_feather, read_parquet, read_workbook
 from upwell.reading.delimited import Delimited
+from upwell.reading.envelopes import Envelopes
 from upwell.reading.headers import find_header
 from upwell.reading.json_cursor import ARCHIVE_START
 from upwell.reading.json_documents import read_document
 from upwell.reading.json_lines import LENIENT, JsonLines
-from upwell.reading.layouts import Ambiguous, Chooser, NoLayout
+from upwell.reading.layouts import Chooser, NoLayout
 from upwell.reading.rows import Rows
-from upwell.reading.sources import PARQUET_MARK, Source
-from upwell.settings.reading import Reading
+from upwell.reading.sources import FEATHER_MARK, PARQUET_MARK, ZIP_MARK, Source
 
+_EXPORT = "which Upwell does not read; export the posts as CSV or JSON"
 _OTHER_KINDS = {
-    b"PK\x03\x04": "is a zip file or a workbook; unpack it, or save the sheet as CSV",
-    b"\xd0\xcf\x11\xe0": "is a workbook; save the sheet as CSV",
-    codecs.BOM_UTF32_LE: "is in UTF-32; add --encoding utf-32",
-    codecs.BOM_UTF16_LE: "is in UTF-16; add --encoding utf-16",
-    codecs.BOM_UTF16_BE: "is in UTF-16; add --encoding utf-16",
+    re.escape(codecs.BOM_UTF32_LE): "it is in UTF-32; add --encoding utf-32",
+    rb"\xff\xfe|\xfe\xff": "it is in UTF-16; add --encoding utf-16",
+    rb"(?:[ -~]\0){8}": "it is in UTF-16; add --encoding utf-16-le",
+    rb"(?i)\s*<(?:!doctype html|html)": f"it is HTML, {_EXPORT}",
+    rb"\s*<(?:\?xml|!--|\w+[^<>\n]*>\s*<)": f"it is XML, {_EXPORT}",
+    rb"%PDF": f"it is a PDF, {_EXPORT}",
+    rb"SQLite format": f"it is an SQLite database, {_EXPORT}",
+    rb"(?s).{257}ustar|7z\xbc\xaf|Rar!\x1a": "it is an archive, but not a zip file; unpack it, and give the folder",
+    re.escape(ZIP_MARK): "it is a zip file; unpack it first",
 }
+_JSON_START = re.compile(rb'\s*(?:\{|\[\s*[\[{\]"\d]|%b)' % ARCHIVE_START.encode())
 _JSON_LINE = re.compile(rb'^(?:data: ?)?\{\s*".*\}\s*$|^event: ?\w|^:thump', re.MULTILINE)
 
-_set_back: dict[str, Source] = {}
 
-
-def open_source(path: str, reading: Reading) -> Source:
-    return _set_back.pop(path, None) or Source(path, reading.encoding)
-
-
-def set_back(source: Source) -> None:
-    """Keep a pipe that was only looked at for its next reader, since it cannot be opened twice."""
-    if source.path == "-" or not Path(source.path).is_file():
-        _set_back[source.path] = source
-
-
-def read_rows(source: Source, choose: Chooser, reading: Reading) -> Iterator[Rows]:
-    """The source's records in order. Raises NoLayout if it is a table without the columns that `choose` needs."""
-    start = source.head[:200_000].lstrip()
-    if not start:
-        return JsonLines(source.name, choose, reading).read(source)
+def read_rows(source: Source, choose: Chooser, text_field: str | None = None) -> Iterator[Rows]:
+    """The source's records in order. Raises NoLayout unless it is JSON, or a table with what `choose` needs."""
     if source.head.startswith(PARQUET_MARK):
-        from upwell.reading.parquet import read_parquet
-
         return read_parquet(source, choose)
-    for mark, advice in _OTHER_KINDS.items():
-        if source.head.startswith(mark):
-            raise UpwellError(f"{source.name} {advice}")
-    if is_json(source):
-        if _is_document(source.head):
-            return read_document(source, choose, reading)
-        return JsonLines(source.name, choose, reading).read(source)
-    try:
-        return Delimited(source, find_header(source.head, choose, reading)).read()
-    except NoLayout as fault:
-        if not isinstance(fault, Ambiguous) and _JSON_LINE.search(start):
-            return JsonLines(source.name, choose, reading).read(source)
-        if b"\0" in start:
-            raise NoLayout("not text in UTF-8; if it is text, name its encoding with --encoding") from None
-        raise
-
-
-def is_json(source: Source) -> bool:
-    return bool(re.match(rb'\s*(?:\{|\[\s*[\[{\]"\d]|%b)' % ARCHIVE_START.encode(), source.head))
+    if source.head.startswith(FEATHER_MARK):
+        return read_feather(source, choose)
+    if is_workbook(source):
+        return read_workbook(source, choose)
+    for mark, cause in _OTHER_KINDS.items():
+        if re.match(mark, source.head):
+            raise NoLayout(cause)
+    start, envelopes = source.head[:200_000].lstrip(), Envelopes(choose, text_field)
+    if _JSON_START.match(start) and _is_document(source.head):
+        return read_document(source, envelopes)
+    if start and not _JSON_START.match(start):
+        try:
+            return Delimited(source, find_header(source.head, choose)).read()
+        except NoLayout as fault:
+            if b"\0" in start:
+                raise NoLayout(f"it is not text but a binary format, {_EXPORT}") from None
+            if fault.ambiguous or not _JSON_LINE.search(start):
+                raise
+    return JsonLines(source.name, envelopes).read(source)
 
 
 def _is_document(head: bytes) -> bool:

@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from upwell.model.errors import UpwellError
-from upwell.reading.envelopes import Record
+from upwell.reading.envelopes import Place
 from upwell.reading.json_lines import LENIENT, json_fault
 from upwell.reading.limits import RECORD_BYTES, TOO_LARGE
 from upwell.reading.lines import Lines
@@ -19,6 +19,7 @@ from upwell.reading.sources import Source
 ARCHIVE_START = r"window\.YTD\.[\w.]+\s*=\s*"
 _GAP = re.compile(rf"[\s,:;]*(?:{ARCHIVE_START})?", re.ASCII)
 _FIRST_KEY = re.compile(r'\{\s*"[^"]{0,80}"', re.ASCII)
+_TWEET_KEY, _TWEET_BYTES = re.compile(r'"(?:edit_history_\w+|conversation_id|public_metrics|author_id)"'), 8000
 _MARGIN = 80  # Bytes kept from the block before: enough to see a record's indentation.
 
 
@@ -26,6 +27,8 @@ _MARGIN = 80  # Bytes kept from the block before: enough to see a record's inden
 class Fault(Exception):
     line: int
     detail: str
+    at_end: bool = False  # Whether the file was cut off there.
+    placed: bool = False  # Whether `line` is already that on which the faulty record starts.
 
 
 @dataclass
@@ -34,7 +37,7 @@ class Run:
 
     lines: list[int]
     values: list[Any]
-    within: tuple[Record, str] | None = None  # What came before their list in its object, and the list's key.
+    place: Place
 
 
 class Cursor:
@@ -60,8 +63,18 @@ class Cursor:
         found = re.search(r"\n([ \t]*)\Z", self._text[max(0, self._at - _MARGIN) : self._at])
         return found[1] if found else None
 
-    def run(self, gap: str, reach: int, without: frozenset[str] = frozenset()) -> Run | None:
-        """The records in the next `reach` bytes, if they are sound, `gap` parts them and none has a key `without`."""
+    def has_lines(self) -> bool:
+        """Whether more than one line is left, as far as it has been read."""
+        return "\n" in self._text[self._at :].rstrip()
+
+    def sees_tweets(self) -> bool:
+        """Whether the next value starts like the tweets of the X API."""
+        if len(self._text) - self._at < _TWEET_BYTES:
+            self._more()
+        return bool(_TWEET_KEY.search(self._text, self._at, self._at + _TWEET_BYTES))
+
+    def run(self, gap: str, reach: int, place: Place) -> Run | None:
+        """The records in the next `reach` bytes, if they are sound and `gap` parts them."""
         if len(self._text) - self._at < reach:
             self._more()
         if not (opening := _FIRST_KEY.match(self._text, self._at)):
@@ -79,13 +92,13 @@ class Cursor:
             values = msgspec.json.decode(listed.data)
         except (ValueError, RecursionError):
             return None
-        if without and not all(type(value) is dict and without.isdisjoint(value) for value in values):
-            return None
         self._line += len(listed)
         self._at = self._counted = end
-        return Run(lines or [listed.first] * len(values), values)
+        return Run(lines or [listed.first] * len(values), values, place)
 
-    def value(self) -> Any:
+    def value(self, most: int | None = None) -> Any:
+        """Raises Fault, and stays where it is, unless the next value is sound and of at most `most` bytes."""
+        most = most or RECORD_BYTES
         while True:
             try:
                 value, end = LENIENT.raw_decode(self._text, self._at)
@@ -94,15 +107,15 @@ class Cursor:
                 unfinished = isinstance(error, json.JSONDecodeError) and (
                     error.pos > len(self._text) - 16 or error.msg.startswith("Unterminated")
                 )
-                if unfinished and len(self._text) - self._at > RECORD_BYTES:
+                if unfinished and len(self._text) - self._at > most:
                     raise Fault(self.here(), TOO_LARGE) from None
                 if unfinished and self._more():
                     continue
                 if not unfinished:
                     raise Fault(self.here(), json_fault(error, column=False)) from None
-                fault = Fault(self.here(), "the file ends in the middle of a record")
-                self._at = len(self._text)
-                raise fault from None
+                raise Fault(self.here(), "the file ends in the middle of a record", at_end=True) from None
+            if end - self._at > most:
+                raise Fault(self.here(), TOO_LARGE)
             if end < len(self._text) or not self._more():  # A number may go on in the next block.
                 written, self._at = self._text[self._at : end], end
                 return value if written.isascii() else self._as_utf8(written)
@@ -132,9 +145,7 @@ class Cursor:
     def skip_to(self, mark: str | None, fault: Fault) -> bool:
         """Move past a damaged record to the end of the pattern `mark`. False if there is none."""
         if not mark:
-            if self.peek():
-                raise UpwellError(f"{self._name}, line {fault.line}: {fault.detail}, and the rest cannot be read")
-            return False
+            raise UpwellError(f"{self._name}, line {fault.line}: {fault.detail}, and the rest cannot be read")
         while not (found := re.compile(mark).search(self._text, self._at)):
             self._at = max(self._at, len(self._text) - _MARGIN)
             if not self._more():

@@ -1,4 +1,7 @@
-"""Reads JSON Lines, and the server-sent events of a saved Mastodon stream."""
+"""Reads JSON Lines, and the server-sent events of a saved Mastodon stream.
+
+Arrow reads a large block of flat records that are all laid out alike. Any other block is decoded record by record.
+"""
 
 import codecs
 import json
@@ -10,39 +13,39 @@ import msgspec
 import numpy as np
 import polars as pl
 
+from upwell.live.server_events import ServerEvents
+from upwell.reading.columnar import rows_of
+from upwell.reading.envelopes import Envelopes, as_written
 from upwell.reading.jobs import work_ahead
-from upwell.reading.json_records import NOT_A_POST, RECORDS_AT_ONCE, Records
-from upwell.reading.layouts import Chooser, NoLayout
+from upwell.reading.json_records import RECORDS_AT_ONCE, Records
+from upwell.reading.layouts import Record
 from upwell.reading.limits import NOT_UTF8, RECORD_BYTES, TOO_DEEP, TOO_LARGE
 from upwell.reading.lines import Lines, LongLine, read_lines
 from upwell.reading.rows import Rows
 from upwell.reading.sources import COLUMNAR_BYTES, Source
-from upwell.settings.reading import Reading
 
 # Also reads what Python's own `json` writes: NaN, and half of a surrogate pair.
 LENIENT = json.JSONDecoder(parse_constant=lambda name: None, strict=False)
 _STRICT = msgspec.json.Decoder()
-_OPTIONAL = ("id", "author", "lang", "url")
-_FRAME_KEYS = frozenset({"payload", "$type"})  # Flat, yet not posts as they stand.
+# Fields that only some of a file's posts may have, with a value of their type.
+_OPTIONAL = dict.fromkeys(("id", "author", "lang", "url", "repeat_key"), "") | {"hidden": True, "bot": True}
 
 
 class JsonLines:
     """Turns the lines of one source into rows."""
 
-    def __init__(self, source: str, choose: Chooser, reading: Reading) -> None:
-        self._source, self._choose, self._reading = source, choose, reading
-        self._event = b"update"
+    def __init__(self, source: str, envelopes: Envelopes) -> None:
+        self._source, self._envelopes, self._events = source, envelopes, ServerEvents()
 
     def read(self, source: Source) -> Iterator[Rows]:
         return work_ahead(map(self._job, read_lines(source)))
 
     def read_records(self, records: Sequence[bytes]) -> Rows:
-        lines = Lines.of(b"\n".join([*records, b""]))
-        if len(lines) == len(records) and max(map(len, records), default=0) <= RECORD_BYTES:
-            return self._job(lines)()
-        gathered = Records(self._source, self._choose, self._reading, lambda line: records[line - 1])
-        self._add_one_by_one(gathered, 1, records)
-        return gathered.finish()()
+        if COLUMNAR_BYTES <= sum(map(len, records)) <= RECORD_BYTES:
+            lines = Lines.of(b"\n".join([*records, b""]))
+            if len(lines) == len(records):
+                return self._job(lines)()
+        return self._decoded(1, records)()
 
     def _job(self, lines: Lines | LongLine) -> Callable[[], Rows]:
         """Does the part of a block that takes Python, and leaves the rest for a thread."""
@@ -51,79 +54,50 @@ class JsonLines:
             rows.reject(lines.number, TOO_LARGE, reason="too large")
             return lambda: rows
         # Braced lines are no events, so they can be read out of turn.
-        if len(lines.data) >= COLUMNAR_BYTES and (sample := _flat_sample(lines)) and _are_braced(lines):
-            return lambda: self._as_columns(lines, sample) or self._decoded(lines)()
-        return self._decoded(lines)
+        if len(lines.data) >= COLUMNAR_BYTES and (sample := self._flat_sample(lines)) and _are_braced(lines):
+            return lambda: self._as_columns(lines, sample) or self._decoded(lines.first, lines.each)()
+        return self._decoded(lines.first, lines.each)
 
-    def _as_columns(self, lines: Lines, sample: dict[str, Any]) -> Rows | None:
-        """The block's rows, if every line is a flat object with the first line's fields or a post's optional ones."""
+    def _flat_sample(self, lines: Lines) -> Record | None:
+        with suppress(ValueError):
+            sample = msgspec.json.decode(lines.data[: lines.ends[0]], type=dict[str, str | int | bool | None])
+            return sample if self._envelopes.opener_of(tuple(sample)) is as_written else None
+        return None
+
+    def _as_columns(self, lines: Lines, sample: Record) -> Rows | None:
+        """The block's rows, if each line is a flat record that would be read in the same way by itself."""
         try:
-            frame = _parse_flat(lines.data, dict.fromkeys(_OPTIONAL, "") | sample)
-            layout = self._choose([name for name in frame.columns if name in sample or frame[name].count()])
-        except (ValueError, NoLayout):
+            frame = _parse_flat(lines.data, _OPTIONAL | sample)
+        except ValueError:
             return None
-        if frame.height != len(lines):
+        # Arrow cannot tell a null from a missing key, but each record's keys lie between these two sets.
+        fewest = tuple(column.name for column in frame if not column.has_nulls())
+        most = tuple(column.name for column in frame if column.name in sample or column.count())
+        narrow, wide = map(self._envelopes.layout_of, (fewest, most))
+        if frame.height != len(lines) or not narrow or not wide or narrow.format.basis != wide.format.basis:
             return None
-        scalars = {name: frame[path[0]] for name, path in layout.paths.items() if len(path) == 1}
-        columns = {name: column.cast(pl.String) for name, column in scalars.items()}
-        numbers = pl.Series(np.arange(len(lines)) + lines.first)
-        return Rows(self._source, layout.apply(columns, numbers), original=lines.line)
+        if any(self._envelopes.opener_of(shape) is not as_written for shape in (fewest, most)):
+            return None
+        return rows_of(frame, wide, Rows(self._source, original=lines.line, sample=sample), lines.first)
 
-    def _decoded(self, lines: Lines) -> Callable[[], Rows]:
-        records = Records(self._source, self._choose, self._reading, lines.line)
+    def _decoded(self, first: int, lines: Sequence[bytes]) -> Callable[[], Rows]:
+        records = Records(Rows(self._source, original=lambda number: lines[number - first]), self._envelopes)
         for start in range(0, len(lines), RECORDS_AT_ONCE):
-            part = lines.part(start, start + RECORDS_AT_ONCE)
-            if values := _decode_at_once(part):
-                records.add(part.numbers, values)
-            else:
-                self._add_one_by_one(records, part.first, part.each)
-        return records.finish()
-
-    def _add_one_by_one(self, records: Records, first: int, lines: Sequence[bytes]) -> None:
-        values: dict[int, Any] = {}
-        for number, line in enumerate(lines, first):
-            if len(line) > RECORD_BYTES:
-                records.rows.reject(number, TOO_LARGE, line, "too large")
-                continue
-            try:
-                values[number] = _STRICT.decode(line)
-            except (ValueError, RecursionError):
-                if (payload := self._payload(line.removeprefix(codecs.BOM_UTF8).strip(), records.rows)) is None:
+            values: dict[int, Any] = {}
+            for number, line in enumerate(lines[start : start + RECORDS_AT_ONCE], first + start):
+                if len(line) > RECORD_BYTES:
+                    records.rows.reject(number, TOO_LARGE, line, "too large")
                     continue
                 try:
-                    values[number] = LENIENT.decode(payload.decode())
-                except (ValueError, RecursionError) as error:
-                    records.reject(number, json_fault(error))
-        records.add(values, list(values.values()))
-
-    def _payload(self, line: bytes, rows: Rows) -> bytes | None:
-        """A line without the framing of server-sent events. None if that leaves no post."""
-        if line.startswith(b"event:"):
-            name, _, line = line.removeprefix(b"event:").partition(b"\n")
-            self._event = name.strip()
-        if line.startswith(b"data:"):
-            event, self._event = self._event, b"update"
-            if event in (b"update", b"message"):
-                return line.removeprefix(b"data:")
-            rows.dropped[NOT_A_POST] += 1
-            return None
-        is_filler = line in (b"", b":thump", b":)", b":") or line.startswith((b": ", b"id:", b"retry:"))
-        return None if is_filler else line
-
-
-def _flat_sample(lines: Lines) -> dict[str, Any] | None:
-    with suppress(ValueError):
-        sample = msgspec.json.decode(lines.data[: lines.ends[0]], type=dict[str, str | int | bool | None])
-        return sample if _FRAME_KEYS.isdisjoint(sample) else None
-    return None
-
-
-def _decode_at_once(lines: Lines) -> list[Any] | None:
-    """The value of each line, if each is one sound object."""
-    with suppress(ValueError, RecursionError):
-        if _are_braced(lines) and len(values := _STRICT.decode_lines(lines.data)) == len(lines):
-            return values
-    return None
+                    values[number] = _STRICT.decode(line)
+                except (ValueError, RecursionError):
+                    try:
+                        if (record := self._events.record(line.removeprefix(codecs.BOM_UTF8).strip())) is not None:
+                            values[number] = LENIENT.decode(record.decode())
+                    except (ValueError, RecursionError) as error:
+                        records.reject(number, json_fault(error))
+            records.add(values, list(values.values()))
+        return records.finish()
 
 
 def _are_braced(lines: Lines) -> bool:

@@ -1,62 +1,66 @@
-"""Binds the fields of a format to the column names or JSON keys that a file has."""
+"""Binds the recipes of a format to the column names or JSON keys that a file has."""
 
 import re
 from collections.abc import Callable, Collection, Hashable, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from typing import Any
 
 import polars as pl
 
-Fields = Mapping[str, pl.Expr]
+from upwell.reading.recipes import NOTHING, Recipe, columns_of, expression
+
+Record = dict[str, Any]
 Path = tuple[str, ...]
 
 
 class NoLayout(ValueError):
-    """The names do not say where a post's fields are. The message names the flag that does."""
+    """The input does not say where its posts are. It is `ambiguous` if several names would do for one field."""
+
+    def __init__(self, message: str = "", ambiguous: bool = False) -> None:
+        super().__init__(message)
+        self.ambiguous = ambiguous
 
 
-class Ambiguous(NoLayout):
-    """Several names would do for one field."""
+@dataclass(frozen=True, eq=False)
+class Format:
+    """A recipe for each field. Formats are cached, so that records which are read alike share one."""
+
+    recipes: Mapping[str, Recipe]
+    platform: str | None = None
+    basis: Hashable = None  # Equal for formats that differ only in columns which may as well be null.
+    sure: bool = True  # False if the text's name, such as `title`, is as likely that of a list of posts.
+
+    @cached_property
+    def columns(self) -> dict[str, bool]:
+        """Each column that is used, and whether it is only looked into."""
+        uses = [use for recipe in self.recipes.values() for use in columns_of(recipe)]
+        return {name: (name, False) not in uses for name, _ in uses}
+
+    @lru_cache(256)  # noqa: B019 (the formats are cached too)
+    def expressions(self, present: frozenset[str]) -> dict[str, pl.Expr]:
+        values = {field: expression(recipe, present, keep_empty=True) for field, recipe in self.recipes.items()}
+        return {field: NOTHING if value is None else value for field, value in values.items()}
+
+    def query(self, columns: pl.DataFrame) -> pl.LazyFrame:
+        """The fields and `line`, from the columns that have values, as strings, and the lines in a column `#`."""
+        return columns.lazy().select(**self.expressions(frozenset(columns.columns)), line=pl.col("#").cast(pl.Int64))
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """How to compute fields from a record. `paths` has, for each column that `fields` use, its keys in the record."""
+    """A format, with the keys that lead to each of its columns in a record."""
 
-    fields: Fields
+    format: Format
     paths: Mapping[str, Path]
 
     @cached_property
     def family(self) -> Hashable:
         """Equal for layouts that differ only in which columns their records lack."""
-        respelled = frozenset(path for name, path in self.paths.items() if path != tuple(name.split(".")))
-        return _token((respelled, *(field.meta for field in self.fields.values())))
-
-    @cached_property
-    def _used(self) -> list[str]:
-        return columns_used(self.fields)
-
-    def apply(self, columns: Mapping[str, pl.Series], lines: pl.Series) -> pl.DataFrame:
-        """The fields and `line`, given a column of strings for those of `paths` that have values."""
-        return self.query(pl.DataFrame({**columns, "#": lines})).collect(engine="in-memory")
-
-    def query(self, columns: pl.DataFrame) -> pl.LazyFrame:
-        """The same, not yet computed, from a frame that has the lines in a column `#`."""
-        absent = [pl.lit(None, pl.String).alias(name) for name in set(self._used).difference(columns.columns)]
-        return columns.lazy().with_columns(absent).select(**self.fields, line=pl.col("#").cast(pl.Int64))
+        return self.format, frozenset(path for name, path in self.paths.items() if path != tuple(name.split(".")))
 
 
-Chooser = Callable[[Collection[str]], Layout]  # From a record's names; raises NoLayout.
-
-
-@lru_cache(1024)
-def _token(value: Hashable) -> Hashable:
-    """Stands for a value that is slow to hash."""
-    return object()
-
-
-def columns_used(fields: Fields) -> list[str]:
-    return list(dict.fromkeys(name for field in fields.values() for name in field.meta.root_names()))
+Chooser = Callable[[Record], Layout]  # Goes by a record's names. Its values only serve to explain a NoLayout.
 
 
 @lru_cache(4096)
@@ -80,11 +84,20 @@ def locate(column: str, names: Collection[str]) -> Path | None:
     return None
 
 
-def bind(fields: Fields, names: Collection[str]) -> Layout:
-    return Layout(fields, {column: path for column in columns_used(fields) if (path := locate(column, names))})
+def bind(format: Format, names: Collection[str]) -> Layout:
+    return Layout(format, {column: path for column in format.columns if (path := locate(column, names))})
 
 
-def first_of(*columns: str | pl.Expr) -> pl.Expr:
-    """The first column that is not empty."""
-    values = [pl.col(column) if isinstance(column, str) else column for column in columns]
-    return pl.coalesce(*(pl.when(value != "").then(value) for value in values)) if values else pl.lit(None, pl.String)
+def flattened(record: Record, prefix: str = "", depth: int = 8) -> Record:
+    """A record's values under dotted names.
+
+    >>> flattened({"id": 7, "user": {"name": "ferry"}})
+    {'id': 7, 'user.name': 'ferry'}
+    """
+    flat = {}
+    for key, value in record.items():
+        if type(value) is not dict:
+            flat[prefix + key] = value
+        elif depth:
+            flat |= flattened(value, f"{prefix}{key}.", depth - 1)
+    return flat

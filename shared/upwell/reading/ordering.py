@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from itertools import chain, repeat
 
 import polars as pl
@@ -14,6 +15,7 @@ from upwell.reading.sorting import Sorter
 from upwell.settings.reading import Reading
 
 BATCH_POSTS = 32_000
+BATCH_TEXT_BYTES = 16 << 20  # Long posts end a batch sooner.
 
 
 def read_in_order(paths: Sequence[str], reading: Reading, growth: int = 1) -> Iterator[Batch]:
@@ -32,16 +34,24 @@ def _in_order(batches: Iterator[Batch], sizes: Iterator[int]) -> Iterator[Batch]
         for batch in batches:
             sorter.add(batch.posts)
             repeats.note(batch.posts)
-            if batch.rejected or batch.dropped:
-                yield Batch(rejected=batch.rejected, dropped=batch.dropped)
+            if batch.rejected or batch.dropped or batch.notes:
+                yield replace(batch, posts=SCHEMA.to_frame())
         repeats.settle()
         ready, repeated, size = SCHEMA.to_frame(), 0, next(sizes)
         for posts in sorter.sorted():
             kept = repeats.drop(posts)
             repeated += len(posts) - len(kept)
             ready = pl.concat([ready, kept.drop("key")])
-            while len(ready) >= size:
-                yield Batch(ready[:size].rechunk(), dropped=+Counter(repeat=repeated))
-                ready, repeated, size = ready[size:], 0, next(sizes)
+            while end := _batch_end(ready, size):
+                yield Batch(ready[:end].rechunk(), dropped=+Counter(repeat=repeated))
+                ready, repeated, size = ready[end:], 0, next(sizes)
         if len(ready) or repeated:
             yield Batch(ready.rechunk(), dropped=+Counter(repeat=repeated))
+
+
+def _batch_end(posts: pl.DataFrame, most: int) -> int | None:
+    """How many of the posts fill a batch, if they do."""
+    text_bytes = posts["text"].head(most).str.len_bytes().cast(pl.Int64)
+    if text_bytes.sum() >= BATCH_TEXT_BYTES:
+        return int(text_bytes.cum_sum().search_sorted(BATCH_TEXT_BYTES)) + 1
+    return most if len(posts) >= most else None

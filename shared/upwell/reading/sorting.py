@@ -3,21 +3,22 @@
 import os
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from tempfile import TemporaryFile, gettempdir
+from contextlib import ExitStack
+from tempfile import TemporaryFile
 from typing import IO, Any
 
 import polars as pl
 
-from upwell.model.errors import UpwellError
 from upwell.reading.checking import KEYED
+from upwell.reading.sources import on_disk
 
 # Every column takes part, so that only identical posts tie. An action follows the posts of its own time.
-ORDER = ["created_at", "action", "id", "text", "author", "lang", "url", "key", "hidden", "bot"]
+ORDER = ["created_at", "action", "id", "text", "author", "lang", "url", "hidden", "bot", "key"]
 RUN_BYTES = 96 << 20
-_ROW_BYTES = 104  # What a row takes besides its strings.
+_ROW_BYTES = 120  # What a row takes besides its strings.
 _PAGES_A_RUN = 64
-_LEAST_MERGED = 32_000
+_LEAST_MERGED_BYTES = 8 << 20
+_FAILURE = "cannot sort in"
 
 
 class Sorter:
@@ -37,7 +38,7 @@ class Sorter:
 
     def add(self, posts: pl.DataFrame) -> None:
         self._run.append(posts)
-        self._run_bytes += int(posts.estimated_size()) + _ROW_BYTES * len(posts)
+        self._run_bytes += size_of(posts)
         if self._run_bytes >= (RUN_BYTES if self._file else 2 * RUN_BYTES):
             self._spill()
 
@@ -50,22 +51,23 @@ class Sorter:
         self._spill()
         self._finish_writing()
         index = pl.DataFrame(self._pages, {**KEYED, "offset": pl.Int64, "size": pl.Int64}, orient="row").sort(ORDER)
-        left, loaded, count = KEYED.to_frame(), list[pl.DataFrame](), 0
+        left, loaded = KEYED.to_frame(), list[pl.DataFrame]()
+        left_bytes = loaded_bytes = 0
         for at, (offset, size) in enumerate(index.select("offset", "size").iter_rows()):
             # Loading as much as is left over keeps the cost of sorting the leftovers again linear.
-            if count >= max(_LEAST_MERGED, len(left)):
+            if loaded_bytes >= max(_LEAST_MERGED_BYTES, left_bytes):
                 # No unread post comes before the first post of this page.
                 ready, left = _split(pl.concat([left, *loaded], how="diagonal"), index[at].select(KEYED.names()))
-                loaded, count = [], 0
+                loaded, loaded_bytes, left_bytes = [], 0, size_of(left)
                 yield ready
             self._file.seek(offset)
             loaded.append(pl.read_ipc_stream(self._file.read(size)))
-            count += len(loaded[-1])
-        yield _in_order(pl.concat([left, *loaded], how="diagonal"))
+            loaded_bytes += size_of(loaded[-1])
+        yield in_order(pl.concat([left, *loaded], how="diagonal"))
 
     def _take_run(self) -> list[pl.DataFrame]:
         """The run in order, as pages, so that each can be freed when it has been used."""
-        run = _in_order(pl.concat([KEYED.to_frame(), *self._run]))
+        run = in_order(pl.concat([KEYED.to_frame(), *self._run]))
         self._run, self._run_bytes = [], 0
         return list(run.iter_slices(len(run) // _PAGES_A_RUN + 1))
 
@@ -73,9 +75,9 @@ class Sorter:
         pages = self._take_run()
         self._finish_writing()
         if self._file is None:
-            with _on_disk():  # The file has no name, so even a killed process leaves nothing behind.
+            with on_disk(_FAILURE):  # The file has no name, so even a killed process leaves nothing behind.
                 self._file = TemporaryFile()  # noqa: SIM115
-            self._stack.callback(_on_disk()(self._file.close))
+            self._stack.callback(on_disk(_FAILURE)(self._file.close))
             self._stack.enter_context(self._writer)
         self._written = self._writer.submit(self._write, pages, self._file)
 
@@ -90,19 +92,16 @@ class Sorter:
 
     def _finish_writing(self) -> None:
         if self._written:
-            with _on_disk():
+            with on_disk(_FAILURE):
                 self._written.result()
 
 
-@contextmanager
-def _on_disk() -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise UpwellError(f"cannot sort in {gettempdir()}: {error.strerror}; set TMPDIR to a larger disk") from None
+def size_of(posts: pl.DataFrame) -> int:
+    """About how many bytes posts take in memory."""
+    return int(posts.estimated_size()) + _ROW_BYTES * len(posts)
 
 
-def is_ordered(posts: pl.DataFrame) -> bool:
+def _is_ordered(posts: pl.DataFrame) -> bool:
     """Most files are sorted already, which costs far less to see than to do. Ties are left to the sort."""
     time, post, action = pl.col("created_at"), pl.col("id"), pl.col("action")
     follows = (time > time.shift()) | (
@@ -111,14 +110,14 @@ def is_ordered(posts: pl.DataFrame) -> bool:
     return bool(posts.select(follows.slice(1).fill_null(False).all()).item())
 
 
-def _in_order(posts: pl.DataFrame) -> pl.DataFrame:
-    return posts if is_ordered(posts) else posts.sort(ORDER)
+def in_order(posts: pl.DataFrame) -> pl.DataFrame:
+    return posts if _is_ordered(posts) else posts.sort([name for name in ORDER if name in posts])
 
 
 def _split(posts: pl.DataFrame, bound: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
     """`posts` in order, cut after those that are not later than the single post `bound`."""
     both = pl.concat([posts, bound])
-    if is_ordered(both):
+    if _is_ordered(both):
         return posts, KEYED.to_frame()
     both = both.with_row_index("row").sort([*ORDER, "row"])
     at = both["row"].arg_max() or 0

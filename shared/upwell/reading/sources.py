@@ -2,11 +2,13 @@
 
 import codecs
 import sys
+import zipfile
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from copy import copy
 from itertools import chain
 from pathlib import Path
-from tempfile import TemporaryFile
+from tempfile import TemporaryFile, gettempdir
 from typing import IO, Any
 
 import numpy as np
@@ -16,28 +18,27 @@ from upwell.model.errors import UpwellError
 
 BLOCK_BYTES = 2 << 20
 COLUMNAR_BYTES = 200_000  # For a smaller block, loading Arrow's parsers costs more than it saves.
-PARQUET_MARK = b"PAR1"
+PARQUET_MARK, FEATHER_MARK, ZIP_MARK, XLS_MARK = b"PAR1", b"ARROW1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 
 
 def check_exists(path: str) -> None:
     if path != "-" and not Path(path).exists():
         raise UpwellError(f"{path}: no such file")
-    if path != "-" and Path(path).is_dir():
-        raise UpwellError(f"{path} is a folder; name the files in it")
 
 
 class Source:
-    """One input. `head`, its first block, can be looked at before `blocks` reads it all."""
+    """One input: a file, a member of a zip file, or with no path, standard input.
 
-    def __init__(self, path: str, encoding: str) -> None:
-        check_exists(path)
-        self.path = path
-        self.name = "standard input" if path == "-" else path
+    `head`, its first block, can be looked at before `blocks` reads it all.
+    """
+
+    def __init__(self, name: str, path: Path | zipfile.Path | None, encoding: str) -> None:
+        self.name, self.path = name, path
         self.cut_off = False  # Whether compressed data stopped before its end mark.
         self._copy: IO[bytes] | None = None
         self._rest = self._read()
         self.head = next(self._rest, b"")
-        if encoding != "utf-8" and not self.head.startswith(PARQUET_MARK):
+        if encoding != "utf-8" and not self.head.startswith((PARQUET_MARK, FEATHER_MARK, ZIP_MARK, XLS_MARK)):
             self._rest = self._as_utf8(self.blocks(), encoding)
             self.head = next(self._rest, b"")
         self.head = self.head.removeprefix(codecs.BOM_UTF8)
@@ -45,22 +46,35 @@ class Source:
     def blocks(self) -> Iterator[bytes]:
         return chain([self.head], self._rest)
 
+    def start(self, size: int) -> "Source":
+        """A source of the first bytes, which can be read without using this one up."""
+        if self.head.startswith((PARQUET_MARK, FEATHER_MARK, ZIP_MARK, XLS_MARK)):
+            return self
+        start = copy(self)
+        start.head, start._rest = self.head[:size], iter(())
+        return start
+
     def seekable(self) -> str | IO[bytes]:
-        """The file's path, or a temporary copy where it is piped or compressed."""
-        if self.path != "-" and Path(self.path).is_file():
-            with Path(self.path).open("rb") as file:
+        """The file's path, or a temporary copy where it is piped, compressed or in a zip file."""
+        if isinstance(self.path, Path) and self.path.is_file():
+            with self.path.open("rb") as file:
                 if file.read(4) == self.head[:4]:
-                    return str(Path(self.path).resolve())
+                    return str(self.path.resolve())
         if self._copy is None:
-            self._copy = TemporaryFile()  # noqa: SIM115
-            self._copy.writelines(self.blocks())
+            with on_disk(f"cannot copy {self.name} to"):
+                self._copy = TemporaryFile()  # noqa: SIM115
+                self._copy.writelines(self.blocks())
+        self._copy.seek(0)
         return self._copy
+
+    def whole(self) -> bytes:
+        return Path(file).read_bytes() if isinstance(file := self.seekable(), str) else file.read()
 
     def _read(self) -> Iterator[bytes]:
         with ExitStack() as stack:
-            raw: Any = sys.stdin.buffer if self.path == "-" else stack.enter_context(Path(self.path).open("rb"))
             block, size = bytearray(BLOCK_BYTES), 0
             try:
+                raw: Any = sys.stdin.buffer if self.path is None else stack.enter_context(self.path.open("rb"))
                 wrapper: Any = xopen(raw, "rb", threads=0)
                 # The gzip wrapper throws away what it has decompressed when the data breaks off; its buffer does not.
                 file = getattr(wrapper, "_buffer", wrapper)
@@ -83,3 +97,27 @@ class Source:
             yield from (text.encode() for text in codecs.iterdecode(blocks, encoding))
         except UnicodeError as error:
             raise UpwellError(f"{self.name} is not in {encoding} ({error}); check --encoding") from None
+
+
+@contextmanager
+def on_disk(failure: str) -> Iterator[None]:
+    """Guards the use of temporary files."""
+    try:
+        yield
+    except OSError as error:
+        raise UpwellError(f"{failure} {gettempdir()}: {error.strerror}; set TMPDIR to a larger disk") from None
+
+
+_set_back: dict[str, Source] = {}
+
+
+def open_source(path: str, encoding: str) -> Source:
+    check_exists(path)
+    name, file = ("standard input", None) if path == "-" else (path, Path(path))
+    return _set_back.pop(path, None) or Source(name, file, encoding)
+
+
+def set_back(path: str, source: Source) -> None:
+    """Keep a pipe that was only looked at for its next reader, since it cannot be opened twice."""
+    if path == "-" or not Path(path).is_file():
+        _set_back[path] = source

@@ -1,20 +1,19 @@
 """Reads tables that hold something other than posts, with the same formats and dates."""
 
-from collections.abc import Collection, Iterator, Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
 from itertools import chain
+from pathlib import Path
 
 import polars as pl
 
 from upwell.model.errors import UpwellError
 from upwell.reading.checking import Dating
 from upwell.reading.choosing import post_layout
-from upwell.reading.formats import is_json, open_source, read_rows, set_back
-from upwell.reading.headers import find_header
-from upwell.reading.json_lines import LENIENT
-from upwell.reading.layouts import Ambiguous, Chooser, Layout, NoLayout, bind, first_of, locate
+from upwell.reading.formats import read_rows
+from upwell.reading.layouts import Format, Layout, NoLayout, Record, bind, locate
+from upwell.reading.recipes import any_of
 from upwell.reading.rows import Rows
-from upwell.reading.sources import PARQUET_MARK, Source
+from upwell.reading.sources import Source, open_source, set_back
 from upwell.reading.times import Times
 from upwell.settings.reading import Reading
 
@@ -22,59 +21,46 @@ from upwell.settings.reading import Reading
 def read_columns(
     path: str, names: Sequence[str], reading: Reading, dates: Sequence[str] = (), optional: Sequence[str] = ()
 ) -> Iterator[pl.DataFrame] | None:
-    """Frames of `names` and `line`: strings, or dates for those in `dates`. A faulty row is an error.
+    """Frames of `names`, `optional` and `line`: strings, or dates for those in `dates`. A faulty row is an error.
 
     None if the file does not have those columns, in which case it can still be read as posts. A table that lacks just
     one of them and holds no posts is an error.
     """
+    format = Format({name: any_of(name, through="trimmed") for name in (*names, *optional)})
 
-    @lru_cache(64)
-    def layout_of(found: tuple[str, ...]) -> Layout:
-        layout = bind({name: first_of(pl.col(name).str.strip_chars()) for name in (*names, *optional)}, found)
+    def choose(record: Record) -> Layout:
+        layout = bind(format, record)
         if not all(name in layout.paths for name in names):
             raise NoLayout(f"the fields should be {', '.join(names)}")
         return layout
 
-    def choose(found: Collection[str]) -> Layout:
-        return layout_of(tuple(found))
-
-    def probe(found: Collection[str]) -> Layout:
-        missing = [name for name in names if not locate(name, found)]
-        if len(missing) == 1 and not _holds_posts(found, reading):
+    def probe(record: Record) -> Layout:
+        missing = [name for name in names if not locate(name, record)]
+        if len(missing) == 1 and not _holds_posts(record, reading):
             raise UpwellError(f"{source.name} has no column {missing[0]}; it needs {', '.join(names)}")
-        return choose(found)
+        return choose(record)
 
-    source = open_source(path, reading)
-    if not _starts_with_layout(source, probe, reading):
-        set_back(source)
+    if path != "-" and Path(path).is_dir():
         return None
-    stream = _sound(read_rows(source, choose, reading), source)
+    source = open_source(path, reading.encoding)
+    try:
+        has_columns = any("line" in rows.frame for rows in read_rows(source.start(20_000), probe))
+    except NoLayout:
+        has_columns = False
+    if not has_columns:
+        set_back(path, source)
+        return None
+    stream = _sound(read_rows(source, choose), source)
     for name in dates:
         stream = _with_days(stream, name, reading)
     return (rows.frame for rows in stream)
 
 
-def _holds_posts(names: Collection[str], reading: Reading) -> bool:
+def _holds_posts(record: Record, reading: Reading) -> bool:
     try:
-        post_layout(names, reading)
+        post_layout(record, reading)
     except NoLayout as fault:
-        return isinstance(fault, Ambiguous)
-    return True
-
-
-def _starts_with_layout(source: Source, choose: Chooser, reading: Reading) -> bool:
-    try:
-        if source.head.startswith(PARQUET_MARK):
-            from upwell.reading.parquet import column_names
-
-            choose(column_names(source))
-        elif is_json(source):
-            start = source.head[:100_000].decode(errors="replace")
-            choose(LENIENT.raw_decode(start, start.index("{"))[0])
-        else:
-            find_header(source.head, choose, reading)
-    except (ValueError, RecursionError):
-        return False
+        return fault.ambiguous
     return True
 
 

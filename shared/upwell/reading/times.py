@@ -11,6 +11,8 @@ import polars as pl
 from upwell.model.posts import SCHEMA
 
 TIME = SCHEMA["created_at"]
+NOT_A_TIME = "is not a time in a form that Upwell reads"
+_WRAPPING = " \t\r\n\xa0\"'="  # What is put around a time to keep a spreadsheet from changing it.
 
 # Hours from UTC. Abbreviations that mean several zones, such as IST, need --timezone.
 _ZONES = {"Z": 0, "UT": 0, "UTC": 0, "GMT": 0, "EST": -5, "EDT": -4, "CDT": -5, "MST": -7, "MDT": -6, "PST": -8}
@@ -21,6 +23,9 @@ _PARTS = r"""(?xi) ^(?P<day>[^:]*?)
         (?P<zone>[a-z]{1,5})? \s* (?:(?P<sign>[+-])(?P<hours>[01]?\d):?(?P<minutes>[0-5]\d)?)?
         (?:\s+(?P<year>\d{4}))? (?:\s*\([^()]*\)|\s[a-z]{3,5}|\[[\w/]+\])?
     )?$"""
+_COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[T_ ]?(\d\d)(\d\d)(?:(\d\d)(?:\.(\d+)|(\d{3}))?)?(?:\.0)?(\D|$)"
+_COMPACT_HOUR = r"^(?:199|20[0-3])\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-3])$"
+_ORDERS = {"dmy": "the day", "mdy": "the month", "ymd": "the year"}
 _NUMERIC_DAY = re.compile(r"(\d\d?)[/.\- ]+(\d\d?)[/.\- ]+(\d{4}|\d\d)\.?")
 _WEEKDAY_OR_ORDINAL = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b")
 _DAY_FORMATS = ("%Y %m %d", "%b %d %Y", "%d %b %Y", "%B %d %Y", "%d %B %Y", "%Y %b %d", "%d %b %y")
@@ -46,12 +51,16 @@ _FIXED_WIDTH = [partial(_iso, spelling=f"%Y-%m-%dT%H:%M:%S{ending}") for ending 
 
 
 def _unix(written: pl.Series) -> pl.Series:
-    """Seconds, or milli-, micro- or nanoseconds: from 1973 to 2286, the number of digits tells which."""
+    """Seconds, or milli-, micro- or nanoseconds: from 1973 to 2286, the number of digits tells which.
+
+    Twelve digits that start with 1, 2 or 3 are a date and a time run together, not milliseconds before 1983.
+    """
     exact = pl.when(~_COLUMN.str.contains("[eE]")).then(_TRIMMED)  # A spreadsheet has rounded 1.71E+12.
     numbers = written.to_frame().lazy().select(written=exact)
     number = pl.col("written").cast(pl.Float64, strict=False)
     micros = pl.coalesce(
-        pl.when(number.is_between(1e14 / scale, 1e16 / scale, "left")).then(number * scale) for scale in (1e6, 1e3, 1)
+        pl.when(number.is_between(least, 1e16 / scale, "left")).then(number * scale)
+        for least, scale in ((1e8, 1e6), (4e11, 1e3), (1e14, 1))
     )
     nanoseconds = pl.when(number >= 1e17).then(pl.col("written").cast(pl.Int64, strict=False) // 1000)
     times = pl.coalesce(micros.round().cast(pl.Int64), nanoseconds).cast(TIME)
@@ -71,10 +80,18 @@ class Times:
         self.zone, self.order, self._learn = zone or "UTC", order, learn
         self.undecided = False  # Whether the last call met a date that could be read either way.
         self._likely: Form = _FIXED_WIDTH[0]
+        self._in_hours: bool | None = None if learn else False  # Whether ten digits end with the hour, as 2024030112.
 
     def parse(self, written: pl.Series) -> pl.Series:
         """UTC times; null where a value cannot be read."""
         self.undecided = False
+        if isinstance(written.dtype, pl.Datetime):
+            typed = _COLUMN if written.dtype.time_zone else self._in_zone(_COLUMN)
+            return _select(_select(written, typed.dt.convert_time_zone("UTC").dt.cast_time_unit("us")), _IN_RANGE)
+        if self._in_hours is None and written.count():  # One Unix time in a hundred has that shape, but never all.
+            self._in_hours = bool(written.drop_nulls().head(100).str.contains(_COMPACT_HOUR).all())
+        if self._in_hours:
+            written = written.str.replace(r"^\d{10}$", "${0}00")
         # No two quick forms disagree, so the one that reads the first time can go first.
         quick: tuple[Form, ...] = (self._likely, *_FIXED_WIDTH, _iso, _unix, _twitter, self._local_iso)
         self._likely = next((read for read in dict.fromkeys(quick) if read(written.head(1)).count()), _iso)
@@ -87,20 +104,20 @@ class Times:
                 times = times.scatter(unread, read(written.gather(unread)))
         return _select(times, _IN_RANGE)
 
-    def explain(self, written: str | None) -> str:
+    def explain(self, value: object) -> str:
         """Why a value was not read."""
-        if not written or not written.strip():
+        if not (written := str(value or "").strip(_WRAPPING)):
             return "the time is missing"
-        numeric = _NUMERIC_DAY.match(written.strip())
-        if numeric and self.order is None and _day(numeric[0], "dmy") != _day(numeric[0], "mdy"):
-            return f"{written[:60]!r} could have the day or the month first; choose with --date-order dmy or mdy"
-        if re.fullmatch(r"[2-5]\d{4}(?:[.,]\d+)?", written.strip()):  # Counted from 1900 or 1904: the file cannot say.
+        numeric = _NUMERIC_DAY.match(written) if self.order is None else None
+        if numeric and not _day(numeric[0], None) and (orders := _readings(numeric[0])):
+            firsts = " or ".join(_ORDERS[order] for order in orders)
+            return f"{written[:60]!r} could have {firsts} first; choose with --date-order {' or '.join(orders)}"
+        if re.fullmatch(r"[2-5]\d{4}(?:[.,]\d+)?", written):  # Counted from 1900 or 1904: the file cannot say.
             return f"{written[:60]!r} looks like a spreadsheet's serial date; format the column as dates and save again"
-        if (zone := re.search(r":\d\d(?:\.\d+)?(?: ?[AaPp][Mm])? ?([A-Z][A-Za-z]{2,})", written)) and zone[
-            1
-        ] not in _ZONES:
+        zone = re.search(r":\d\d(?:\.\d+)?(?: ?[AaPp][Mm])? ?([A-Z][A-Za-z]{2,})", written)
+        if zone and zone[1] not in _ZONES:
             return f"the zone of {written[:60]!r} is unclear; name it with --timezone"
-        return f"{written[:60]!r} is not a time (--time-field names the right field)"
+        return f"{written[:60]!r} {NOT_A_TIME}"
 
     def _local_iso(self, written: pl.Series) -> pl.Series:
         # The parser would take 01-02-03 for a day in the year 1.
@@ -110,15 +127,18 @@ class Times:
 
     def _each_once(self, written: pl.Series) -> pl.Series:
         """Taking a time apart is slow, and the posts of a busy second or minute share theirs."""
-        written = written.str.strip_chars()
+        written = written.str.strip_chars(_WRAPPING)
         spellings = written.unique()
-        return written.replace_strict(spellings, self._by_parts(spellings), return_dtype=TIME)
+        times = _unix(spellings).fill_null(self._by_parts(spellings))
+        return written.replace_strict(spellings, times, return_dtype=TIME)
 
     def _by_parts(self, written: pl.Series) -> pl.Series:
         def number(name: str) -> pl.Expr:
             return pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64, strict=False).fill_null(0)
 
-        separated = written.str.replace(r"^(\d{4})(\d\d)(\d\d)T?(\d\d)(\d\d)(\d\d)", "${1}-${2}-${3} ${4}:${5}:${6}")
+        separated = written.str.replace(_COMPACT, "${1}-${2}-${3} ${4}:${5}:${6}.${7}${8}0${9}").str.replace(
+            ":.0", "", literal=True
+        )
         parts = separated.str.head(100).str.extract_groups(_PARTS).struct.unnest()
         days = parts.select(pl.concat_str("day", "year", separator=" ", ignore_nulls=True)).to_series()
         half = pl.col("half").str.to_lowercase()
@@ -144,15 +164,18 @@ class Times:
     def _days(self, written: pl.Series) -> pl.Series:
         spellings = written.unique().to_list()
         if self.order is None:
-            numeric = [match for text in spellings if (match := _NUMERIC_DAY.fullmatch(text))]
-            # 24/01/02 may also start with its year, so it proves nothing.
-            orders = {"dmy" for match in numeric if int(match[1]) > 12 and len(match[3]) == 4 and _day(match[0], "dmy")}
-            orders |= {"mdy" for match in numeric if int(match[2]) > 12 and _day(match[0], "mdy")}
-            if self._learn and len(orders) == 1:
-                self.order = orders.pop()
+            readings = [_readings(text) for text in spellings if _NUMERIC_DAY.fullmatch(text)]
+            proven = {next(iter(days)) for days in readings if len(days) == 1}
+            if self._learn and len(proven) == 1:
+                self.order = proven.pop()
             else:
-                self.undecided = any(_day(match[0], "dmy") != _day(match[0], "mdy") for match in numeric)
+                self.undecided = any(len(set(days.values())) > 1 or len(days) == 1 for days in readings)
         return written.replace_strict(spellings, [_day(text, self.order) for text in spellings], return_dtype=pl.Date)
+
+
+def _readings(written: str) -> dict[str, date]:
+    """The day that a date in numbers means in each order that it allows."""
+    return {order: day for order in _ORDERS if (day := _day(written, order))}
 
 
 @lru_cache(1 << 14)
@@ -160,9 +183,11 @@ def _day(written: str, order: str | None) -> date | None:
     words = " ".join(re.split(r"[\s,./\-年月日]+", _WEEKDAY_OR_ORDINAL.sub("", written.lower()))).strip()
     formats: tuple[str, ...] = _DAY_FORMATS
     if numeric := _NUMERIC_DAY.fullmatch(written):
-        if order is None and int(numeric[1]) != int(numeric[2]):
-            return None
-        formats = (("%m %d " if order == "mdy" else "%d %m ") + ("%Y" if len(numeric[3]) == 4 else "%y"),)
+        if order is None:
+            days = _readings(written)
+            return next(iter(days.values())) if len(days) > 1 and len(set(days.values())) == 1 else None
+        year = "%Y" if len(numeric[3]) == 4 else "%y"
+        formats = ({"dmy": f"%d %m {year}", "mdy": f"%m %d {year}", "ymd": "%y %m %d"}[order],)
     elif re.fullmatch(r"(19|20)\d{6}", words):
         formats = ("%Y%m%d",)
     for spelling in formats:

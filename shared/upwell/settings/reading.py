@@ -33,5 +33,5 @@ class Reading:
     )
     encoding: str = setting("utf-8", "Text encoding of the files.", encoding_name, metavar="NAME")
     date_order: str | None = setting(
-        None, "Day first or month first, in dates like 01/02/2024.", choices=("dmy", "mdy")
+        None, "Day, month or year first, in dates like 01/02/24.", choices=("dmy", "mdy", "ymd")
     )
