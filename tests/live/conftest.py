@@ -44,6 +44,11 @@ class Listener:
         return Listener(self.window, self.sequencer.state, self.seen)
 
 
+@pytest.fixture(autouse=True)
+def _take_arrivals_at_every_turn(monkeypatch):
+    monkeypatch.setattr("upwell.live.merge.FEW_RECORDS", 0)
+
+
 @pytest.fixture
 def listener():
     return Listener()

@@ -35,8 +35,6 @@ class CommandFollower:
 
     def __init__(self, journal: "Journal") -> None:
         self._journal, self._link = journal, journal.link
-        if journal.checkpoint.commands > self._link.end(COMMANDS):  # The topic was made again.
-            journal.checkpoint.commands = 0
         # Those that are already stored come before the first post.
         self._unread = list(self._link.scan(COMMANDS, journal.checkpoint.commands))
         start = self._unread[-1].offset + 1 if self._unread else journal.checkpoint.commands

@@ -38,8 +38,10 @@ def forward(link: Link, lifecycle: Lifecycle, reading: Reading, live: Live) -> b
     if "demo" in live.source:
         raise UpwellError("demo's generated posts cannot be mixed with another source's")
     feeds, forwarder = feeds_of(link, lifecycle.serving, live), Forwarder(link, lifecycle, reading, live)
-    with merged(feeds, dict(forwarder.stored.cursors), count_reconnect, forwarder.take_over) as stream:
-        return forwarder.run(stream)
+    with merged(
+        feeds, dict(forwarder.stored.cursors), count_reconnect, forwarder.take_over, lifecycle.stopping
+    ) as stream:
+        return len(forwarder.run(stream)) == len(feeds)
 
 
 class Forwarder:
@@ -65,16 +67,15 @@ class Forwarder:
         if (found := msgspec.json.decode(record.value, type=Cursors)).name == self.stored.name:
             self.stored = found
 
-    def run(self, stream: Iterator[Arrivals]) -> bool:
+    def run(self, stream: Iterator[Arrivals]) -> frozenset[str]:
+        """Returns the names of the feeds that ended."""
         self.lifecycle.ready("listener")
         for arrivals in stream:
             self.lifecycle.beat("listener")
             if arrivals.deliveries:
                 self._forward(arrivals)
             self.silence.watch(arrivals.connected)
-            if self.lifecycle.stopping.is_set():
-                return False
-        return True
+        return arrivals.ended
 
     def _forward(self, arrivals: Arrivals) -> None:
         self.stored.cursors |= arrivals.cursors

@@ -46,8 +46,9 @@ class LiveListener:
         """Until the service is stopped or all the feeds have ended. Returns whether they ended."""
         journal, link = self.journal, self.journal.link
         inbox = [] if "demo" in self.live.source else [TopicFeed(link, INBOX, link.kafka.named(INBOX))]
+        cursors = dict(journal.checkpoint.cursors)
         with (
-            merged([*feeds, *inbox], dict(journal.checkpoint.cursors), count_reconnect, self._take_over) as stream,
+            merged([*feeds, *inbox], cursors, count_reconnect, self._take_over, self.lifecycle.stopping) as stream,
             closing(CommandFollower(journal)) as commands,
         ):
             self.lifecycle.ready("listener")
@@ -58,9 +59,7 @@ class LiveListener:
                     last = [] if self.lifecycle.serving.keep_open else journal.sequencer.finish(self.rules())
                     journal.commit_last(last + commands.hasten(self.rules()), self.rules())
                     return True
-                if self.lifecycle.stopping.is_set():
-                    self._commit()
-                    break
+            self._commit()
         return False
 
     def _take_over(self) -> Mapping[str, str]:

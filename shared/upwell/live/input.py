@@ -147,7 +147,7 @@ class Input:
         feeds = make_feeds(self._live, history_start=lambda: start)
         starting.learn_first(self._live, sequencer)
         intake = Intake(self._live, self._reading, sequencer, self.state.seen)
-        with merged(feeds, self.state.cursors) as stream:
+        with merged(feeds, self.state.cursors, stopping=self._stopped) as stream:
             for arrivals in stream:
                 step = intake.step(arrivals, self._rules())
                 if arrivals.deliveries:
@@ -155,5 +155,3 @@ class Input:
                 self.state = replace(self.state, cursors=self.state.cursors | arrivals.cursors, seen=intake.remembered)
                 yield step.pieces
                 step.acknowledge()
-                if self._stopped.is_set():  # Not before the step, since a pipe would not give its posts again.
-                    return

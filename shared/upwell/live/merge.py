@@ -12,8 +12,9 @@ from upwell.live.feed import Delivery, Feed, Receipt, log
 from upwell.live.gate import GRACE
 from upwell.live.queues import PATIENCE, Arrivals, Queues
 
-# Arrivals are taken just after each multiple of this on the wall clock, which is when a second can be decided.
-TICK = GRACE
+TICK = GRACE  # The loop turns just after each multiple of this on the wall clock, and the first can decide a second.
+# Every step has a fixed cost, so fewer records than this wait for the turn that decides their second.
+FEW_RECORDS = 500
 
 OnReconnect = Callable[[str, str, float], None]
 
@@ -84,8 +85,9 @@ def merged(
     cursors: Mapping[str, str] | None = None,
     on_reconnect: OnReconnect = log_reconnect,
     take_over: Callable[[], Mapping[str, str]] | None = None,
+    stopping: threading.Event | None = None,
 ) -> Iterator[Iterator[Arrivals]]:
-    """Start the feeds, and give their arrivals at least every `TICK` seconds until all have ended or one fails.
+    """Start the feeds, and give their arrivals every `TICK` or sooner, until all end, one fails or `stopping` is set.
 
     `take_over` is called once no remote service has refused its feed, and gives newer cursors for the other feeds.
     The remote ones can start from older cursors, since all their posts have ids.
@@ -102,7 +104,7 @@ def merged(
         for outlet in outlets:
             if not outlet.is_remote:
                 outlet.start(cursors)
-        yield _arrivals(queues, outlets)
+        yield _arrivals(queues, outlets, stopping or threading.Event())
     finally:
         queues.stop()
         deadline = time.monotonic() + 2
@@ -119,15 +121,21 @@ def _await_answers(outlets: list[_Outlet]) -> None:
             raise outlet.error
 
 
-def _arrivals(queues: Queues, outlets: list[_Outlet]) -> Iterator[Arrivals]:
+def _arrivals(queues: Queues, outlets: list[_Outlet], stopping: threading.Event) -> Iterator[Arrivals]:
+    arrivals = Arrivals([], -math.inf, -math.inf)
     while True:
         due = time.monotonic() + TICK - time.time() % TICK + 0.002
         error = next((outlet.error for outlet in outlets if outlet.error), None)
-        arrivals = queues.take()
+        is_last = bool(error) or stopping.is_set()
+        can_decide = arrivals.until < math.floor(time.time() - GRACE) + GRACE
+        if is_last or can_decide or queues.urgent.is_set() or queues.records_waiting >= FEW_RECORDS:
+            arrivals = queues.take()
+        else:
+            arrivals = replace(arrivals, deliveries=[], since=arrivals.until)
         connected = frozenset(outlet.name for outlet in outlets if outlet.is_connected)
         yield replace(arrivals, connected=connected - arrivals.ended)
         if error:
             raise error
-        if len(arrivals.ended) == len(outlets):
+        if is_last or len(arrivals.ended) == len(outlets):
             return
         queues.urgent.wait(due - time.monotonic())

@@ -41,7 +41,8 @@ class _Queue:
     connecting: bool = True
     has_delivered: bool = False
     ended: bool = False
-    size: int = 0
+    size: int = 0  # In bytes.
+    records: int = 0
     deliveries: deque[Delivery] = field(default_factory=deque)
 
 
@@ -60,6 +61,10 @@ class Queues:
         self._room = threading.Condition()
         self._until = -math.inf
 
+    @property
+    def records_waiting(self) -> int:
+        return sum(queue.records for queue in self._queues.values())
+
     def put(self, delivery: Delivery) -> None:
         """Queue a delivery. One that arrived at NaN arrives now."""
         queue = self._queues[delivery.source]
@@ -69,6 +74,7 @@ class Queues:
             if delivery.records or delivery.cursor or delivery.done:
                 queue.deliveries.append(replace(delivery, arrived=queue.reached))
                 queue.size += _size(delivery)
+                queue.records += len(delivery.records)
                 queue.has_delivered |= bool(delivery.records)
             if delivery.done or queue.size >= MOST_BYTES // 4:
                 self.urgent.set()
@@ -151,4 +157,5 @@ class Queues:
         for delivery in taken:
             queue = self._queues[delivery.source]
             queue.size -= _size(queue.deliveries.popleft())
+            queue.records -= len(delivery.records)
         return taken, until
