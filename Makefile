@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml
 
 .PHONY: demo install install-dev test lint kafka faults soak bench accuracy schemas lock
 
@@ -37,9 +38,9 @@ schemas: install
 	$(BIN)/python -m upwell.schemas docs/schemas
 
 lock:
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements/runtime.txt
-	uv pip compile --quiet --universal --python-version 3.11 --no-header --no-annotate pyproject.toml -o requirements/dev.txt \
-		--group test --group bench --constraint requirements/runtime.txt
+	$(LOCK) -o requirements/runtime.txt
+	$(LOCK) -o requirements/image.txt --all-extras --constraint requirements/runtime.txt
+	$(LOCK) -o requirements/dev.txt --extra alerts --extra msk --group test --group bench --constraint requirements/image.txt
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
