@@ -25,6 +25,7 @@ class Paper(Score):
     """The paper corrects nothing afterwards, so the shards' rows are final."""
 
     has_stories = hides_habits = False
+    least_count = 1
     memory = MEMORY
 
     @property

@@ -39,6 +39,7 @@ class Score(ABC):
 
     has_stories: ClassVar[bool]
     hides_habits: ClassVar[bool]
+    least_count: ClassVar[int]  # A keyword with a lower count is never listed.
     memory: ClassVar[np.dtype]  # A row of what a shard remembers. The rows are sorted by their field `entry`.
 
     def __init__(self, ranking: Ranking) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, frozen, kernel, values
+from upwell.compiled import Array, kernel, values
 from upwell.compiled.hashing import find, index_of, mix
 from upwell.model.language_codes import ANY_LANGUAGE
 from upwell.text.keywords import LONGEST_PHRASE, keyword_of, post_keywords, scratch_for, spell
@@ -16,45 +16,59 @@ from upwell.text.tokens import STOP, Tokens
 # Some of a span's posts, and for each whether the story engine found it to be no voice.
 Part = tuple[TokenisedPosts, Array]
 
+# A keyword's spelling is chosen among so many of its first uses in a window.
+USES_SPELLED = 250
+
 
 def look_up(candidates: pl.DataFrame, parts: Sequence[Part]) -> pl.DataFrame:
     """The candidates that the posts use, with three more columns.
 
-    `spelling` is the commonest, `words` has the keys of its words that are no stopwords, and `undiscounted` is the
-    voices that are left without the discounted posts, or null if none of those uses it.
+    `spelling` is the commonest, `words` has the keys of its words that are no stopwords, and `discounted` is the
+    number of its voices that it loses without the discounted posts.
     """
-    windows = frozen(np.unique(candidates["window"].to_numpy()))
+    windows = np.unique(candidates["window"].to_numpy())
     wanted, index, numbers = _index(values(candidates["window"]), values(candidates["entry"]))
-    recount = any(discounted.any() for _, discounted in parts)
-    found = [_uses(part, *_find(part[0].tokens, *_bounds(part[0], windows), wanted, index), recount) for part in parts]
-    uses = pl.concat(found, rechunk=False)
-    rows = candidates.with_columns(number=numbers).join(_described(uses), "number")
-    if not recount:
-        return rows.with_columns(undiscounted=pl.lit(None, pl.Int64))
-    return rows.join(_undiscounted(uses), ["number", "language"], "left").with_columns(
-        undiscounted=pl.when(pl.col("number").is_in(uses.filter("discounted")["number"].implode())).then(
-            pl.col("undiscounted").fill_null(0)
-        )
-    )
+    rows = candidates.with_columns(number=numbers)
+    rows = rows.join(_described(_first_uses(parts, windows, wanted, index)), "number")
+    if (uses := _uses_by_discounted_voices(parts, wanted, index)) is None:
+        return rows.with_columns(discounted=pl.lit(0, pl.Int64))
+    return rows.join(_voices_lost(uses), ["number", "language"], "left").with_columns(pl.col("discounted").fill_null(0))
 
 
-def _bounds(posts: TokenisedPosts, wanted: Array) -> tuple[Array, Array, Array]:
-    """The wanted windows that have some of these posts, and where the posts of each begin and end."""
-    own = np.flatnonzero(np.isin(posts.windows, wanted, assume_unique=True))
-    return posts.windows[own], posts.firsts[own], posts.firsts[own + 1]
+def _first_uses(parts: Sequence[Part], windows: Array, wanted: Array, index: Array) -> pl.DataFrame:
+    """A row a use: the keyword's number, its spelling there, and the keys of three of its words."""
+    allowance, found = np.full(len(wanted), USES_SPELLED), []
+    for tokenised, _ in parts:
+        own, tokens = np.flatnonzero(np.isin(tokenised.windows, windows, assume_unique=True)), tokenised.tokens
+        stretches = tokenised.windows[own], tokenised.firsts[own], tokenised.firsts[own + 1]
+        numbers, _, extents = _find(tokens, *stretches, wanted, index, allowance)
+        if len(numbers) or not found:
+            first, last = extents.T
+            middle = np.where(tokens.flags[(first + last) // 2] & STOP, first, (first + last) // 2)
+            words = {"first": tokens.keys[first], "middle": tokens.keys[middle], "last": tokens.keys[last]}
+            found.append(pl.DataFrame({"number": numbers.copy(), "spelling": spell(tokens, extents), **words}))
+    return pl.concat(found)
 
 
-def _uses(part: Part, numbers: Array, posts: Array, extents: Array, recount: bool) -> pl.DataFrame:
-    """A row a use of a candidate."""
-    tokenised, discounted = part
-    tokens, (first, last) = tokenised.tokens, extents.T
-    middle = np.where(tokens.flags[(first + last) // 2] & STOP, first, (first + last) // 2)
-    words = {name: tokens.keys[token] for name, token in {"first": first, "middle": middle, "last": last}.items()}
-    uses = pl.DataFrame({"number": numbers.copy(), "spelling": spell(tokens, extents), **words})
-    if recount:
-        about = tokenised.posts.select("voice", "language", "copy")[posts]
-        return uses.hstack(about).with_columns(discounted=pl.Series(discounted[posts]) & ~about["copy"])
-    return uses
+def _uses_by_discounted_voices(parts: Sequence[Part], wanted: Array, index: Array) -> pl.DataFrame | None:
+    """A row a use, in any post of a voice that has a discounted post. No other voice's count can change."""
+    if not any(discounted.any() for _, discounted in parts):
+        return None
+    posts = pl.concat(tokenised.posts["window", "voice", "language", "copy"] for tokenised, _ in parts)
+    discounted = pl.Series("discounted", np.concatenate([discounted for _, discounted in parts]))
+    voices = posts["voice"].filter(discounted & ~posts["copy"])
+    chosen = np.flatnonzero((posts["voice"].is_in(voices.implode()) & ~posts["copy"]).to_numpy())
+    windows, unlimited = posts["window"].gather(chosen).to_numpy(), np.full(len(wanted), np.iinfo(np.int64).max)
+    numbers, users, start = [], [], 0
+    for tokenised, _ in parts:
+        own = slice(*chosen.searchsorted([start, start + len(tokenised.posts)]))
+        stretches = windows[own].copy(), chosen[own] - start, chosen[own] - start + 1
+        own_numbers, own_users, _ = _find(tokenised.tokens, *stretches, wanted, index, unlimited)
+        numbers.append(own_numbers.copy())
+        users.append(own_users + start)
+        start += len(tokenised.posts)
+    uses = posts.select("voice", "language", discounted)[np.concatenate(users)]
+    return uses.with_columns(number=np.concatenate(numbers))
 
 
 def _described(uses: pl.DataFrame) -> pl.DataFrame:
@@ -76,12 +90,13 @@ def _without_particle(variants: list[str]) -> str:
     return head + space + shared if len(shared) >= 2 else variants[0]
 
 
-def _undiscounted(uses: pl.DataFrame) -> pl.DataFrame:
-    """Voices by keyword and list. As in the packer, a voice counts in the language of its first use."""
-    voices = uses.filter(~pl.col("copy"), ~pl.col("discounted")).unique(["number", "voice"], keep="first")
-    in_lists = pl.concat([voices, voices.with_columns(language=pl.lit(ANY_LANGUAGE, voices["language"].dtype))])
-    counts = in_lists.group_by("number", "language").len("undiscounted")
-    return counts.cast({"language": pl.UInt64, "undiscounted": pl.Int64})
+def _voices_lost(uses: pl.DataFrame) -> pl.DataFrame:
+    """By keyword and list. A voice counts in the language of its first use, so one list may gain what another loses."""
+    before = uses.unique(["number", "voice"], keep="first").with_columns(lost=1)
+    after = uses.filter(~pl.col("discounted")).unique(["number", "voice"], keep="first").with_columns(lost=-1)
+    changes = pl.concat([before, after]).cast({"language": pl.UInt64, "lost": pl.Int64})
+    in_lists = pl.concat([changes, changes.with_columns(language=pl.lit(ANY_LANGUAGE, pl.UInt64))])
+    return in_lists.group_by("number", "language").agg(discounted=pl.sum("lost"))
 
 
 @kernel
@@ -101,11 +116,12 @@ def _index(windows: Array, entries: Array) -> tuple[Array, Array, Array]:
 
 @kernel
 def _find(
-    tokens: Tokens, windows: Array, starts: Array, ends: Array, wanted: Array, index: Array
+    tokens: Tokens, windows: Array, starts: Array, ends: Array, wanted: Array, index: Array, allowance: Array
 ) -> tuple[Array, Array, Array]:
     """Searches the posts `starts[w]` up to `ends[w]` for the candidates of `windows[w]`, as `_index` gave them.
 
-    Returns a row a use, in post order: the keyword's number, the post, and the first and last token.
+    Returns a row a use, in post order: the keyword's number, the post, and the first and last token. Each use
+    lowers the keyword's `allowance`, and at 0 it is found no more.
     """
     room = LONGEST_PHRASE * len(tokens.keys)  # Only the pages in use cost memory.
     numbers, posts, found = np.empty(room, np.int32), np.empty(room, np.int64), np.empty((room, 2), np.int64)
@@ -116,7 +132,8 @@ def _find(
         for post in range(starts[place], ends[place]):
             for row in range(post_keywords(tokens, post, keys, extents)):
                 number = find(index, wanted, keys[row] ^ salt)
-                if number >= 0:
+                if number >= 0 and allowance[number]:
+                    allowance[number] -= 1
                     numbers[size], posts[size] = number, post
                     found[size, 0], found[size, 1] = extents[row, 0], extents[row, 1]
                     size += 1

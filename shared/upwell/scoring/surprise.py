@@ -18,6 +18,7 @@ RELEARNED = 0.98
 
 class Surprise(Score):
     has_stories = hides_habits = True
+    least_count = baseline.LEAST_VOICES
     memory = baseline.MEMORY
 
     @property
@@ -40,11 +41,11 @@ class Surprise(Score):
         return burstiness.allow_for_noise(rows, pl.concat(samples, how="diagonal"), noise)
 
     def review(self, rows: pl.DataFrame) -> pl.DataFrame:
-        rows = _allowing_for_new_keys(rows).with_columns(count=pl.coalesce("undiscounted", "count"))
+        rows = _allowing_for_new_keys(rows).with_columns(count=pl.col("count") - pl.col("discounted"))
         return rows.with_columns(score=baseline.surprises(*map(values, rows["count", "expected", "dispersion"])))
 
     def bursting(self, rows: pl.DataFrame) -> pl.DataFrame:
-        return rows.filter((rows["score"] >= self.ranking.threshold) & (rows["count"] >= baseline.LEAST_VOICES))
+        return rows.filter((rows["score"] >= self.ranking.threshold) & (rows["count"] >= self.least_count))
 
     def listed(self, keywords: list[Keyword]) -> list[Keyword]:
         return without_fragments(keywords)
