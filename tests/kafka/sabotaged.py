@@ -1,9 +1,12 @@
 """The `upwell` command, made easy to hurt. Nothing here may change a result.
 
-Records are small, so that most objects are cut. The listener takes files in small, uneven batches, and slowly until
-the file `hurry` exists. SIGUSR1 kills the process at one of its next writes, and SIGUSR2 pauses it there.
+Records and blocks are small, so that most objects are cut, and packers send a span as many bags. The listener takes
+files in small, uneven batches, and slowly until the file `hurry` exists. SIGUSR1 kills the process at one of its next
+writes, and SIGUSR2 pauses it there. The ranker names each of Faust's hooks in the file `hooks` when it is first called.
 """
 
+import functools
+import inspect
 import os
 import random
 import signal
@@ -17,6 +20,7 @@ from upwell_services.cli.main import main
 from upwell_services.kafka import link, records, sender
 
 HURRY = Path(tempfile.gettempdir()) / "hurry"
+HOOKS_CALLED = Path(tempfile.gettempdir()) / "hooks"
 chance = random.Random(os.environ.get("UPWELL_SABOTAGE_SEED", 0))
 fuse = []
 
@@ -60,6 +64,21 @@ def slow_the_listener():
     before(journal.Journal, "commit", lambda: time.sleep(0 if HURRY.exists() else 0.4))
 
 
+def faust_hooks():
+    """Every method by which the ranker overrides one of Faust's, as a class and a name."""
+    from upwell_services.ranker import app
+
+    classes = [app.Counts, app.Consumer, app._ConsumerThread, app._NothingRead]
+    methods = [(kind, name) for kind in classes for name, member in vars(kind).items() if inspect.isfunction(member)]
+    return [(kind, name) for kind, name in methods if name != "__init__" and hasattr(kind.__base__, name)]
+
+
+@functools.cache
+def note_hook(name):
+    with HOOKS_CALLED.open("a") as file:
+        print(name, file=file)
+
+
 if __name__ == "__main__":
     signal.signal(signal.SIGUSR1, light)
     signal.signal(signal.SIGUSR2, light)
@@ -69,9 +88,18 @@ if __name__ == "__main__":
     before(link.Link, "trim", burn)
     if "listener" in sys.argv:
         slow_the_listener()
+    if "packer" in sys.argv:
+        from upwell.stages import pack
+        from upwell_services import packer
+
+        pack.BATCH_POSTS = packer.POSTS_JOINED = 10
     if "ranker" in sys.argv:
+        from upwell.explaining import history
         from upwell_services.ranker.app import Counts
 
+        history.BLOCK_ROWS = 100
+        for kind, name in faust_hooks():
+            before(kind, name, functools.partial(note_hook, f"{kind.__name__}.{name}"))
         before(Counts, "send_changelog", burn)
-        before(Counts, "stored", burn)
+        before(Counts, "write", burn)
     main()

@@ -29,7 +29,7 @@ async def _run_shards(link: Link, lifecycle: Lifecycle, ranking: Ranking, folder
     starting = asyncio.ensure_future(app.start())
     try:
         while not lifecycle.stopping.is_set():
-            await asyncio.sleep(0.1)
+            await asyncio.sleep(0.25)
             if starting.done():
                 starting.result()
             if app.crash_reason:

@@ -1,5 +1,6 @@
 """Bags of keywords: a span's counts, which can be split by keyword and added up."""
 
+from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -66,12 +67,21 @@ def _sum(left: Bag, right: Bag) -> Bag:
 
 def split_by_keyword(bag: Bag, shards: int) -> list[Bag]:
     """Each shard gets a range of keys, and all the totals."""
-    step = (2**53 // shards) << 11
-    bounds = [int(PHRASE_BIT), *(step * shard for shard in range(1, shards)), 2**64 - 1]
+    bounds = _key_ranges(shards)
     return [
         Bag(bag.span, bag.windows, *_select(*bag.columns()[1:], np.uint64(bounds[shard]), np.uint64(bounds[shard + 1])))
         for shard in range(shards)
     ]
+
+
+def shard_of(key: int, shards: int) -> int:
+    return bisect_right(_key_ranges(shards), key) - 1
+
+
+def _key_ranges(shards: int) -> list[int]:
+    """Where each shard's keys begin, and where the last one's end. A key is a hash of 53 bits above 11 others."""
+    step = (2**53 // shards) << 11
+    return [int(PHRASE_BIT), *(step * shard for shard in range(1, shards)), 2**64 - 1]
 
 
 @kernel
