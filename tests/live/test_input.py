@@ -1,10 +1,14 @@
 """One process's input: files, then live sources, stopped and resumed."""
 
+import json
 import time
+from concurrent.futures import ThreadPoolExecutor
+from urllib.request import urlopen
 
 import polars as pl
 import pytest
 
+from tests.support.broker import free_ports
 from tests.support.live_servers import iso, jetstream_frame, post, serving_bluesky
 from upwell.live.input import Input, InputState
 from upwell.model import wire
@@ -103,6 +107,28 @@ def test_bluesky_goes_on_from_the_end_of_the_files_and_a_future_post_closes_noth
     assert stream.posts["text"].to_list() == [f"file {now - 90_000}", f"file {now - 1200}", "post 1100"]
     assert [one.reason for one in stream.rejected] == ["future"]
     assert {piece.silent_until for piece in stream.pieces} == {None}
+
+
+def test_a_file_that_fills_a_gap_in_bluesky_is_not_read_again_from_the_cursor(stream):
+    now = int(time.time())
+    with serving_bluesky([jetstream_frame(age, now - age) for age in (500, 400, 300, 200)]) as (_, urls):
+        stream.state = InputState(cursors={"bluesky": str((now - 450) * 10**6)})
+        stream.run(stream.file("gap", [now - 400, now - 300]), until="post 200", source=("bluesky",), **urls)
+    assert stream.posts["text"].to_list() == [f"file {now - 400}", f"file {now - 300}", "post 200"]
+
+
+def test_a_sender_may_repeat_the_last_posts_of_the_history(stream):
+    now, [port] = int(time.time()), free_ports(1)
+    source = Input([stream.file("a", [now - 60])], Live(source=("http",), http_port=port), Reading(), WordLists())
+    steps = source.pieces(stream.sequencer)
+    next(steps)
+    with ThreadPoolExecutor() as pool:
+        body = post(str(now - 60), now - 60) + b"\n" + post("new", now)
+        answer = pool.submit(urlopen, f"http://127.0.0.1:{port}/", body, 60)
+        answer.add_done_callback(lambda _: source.stop())
+        list(steps)
+    with answer.result() as response:
+        assert json.load(response) == {"accepted": 1, "rejected": 0, "errors": []}
 
 
 def test_the_block_list_names_bluesky_authors_by_handle(stream, tmp_path):

@@ -48,10 +48,11 @@ def listen_to_files(
                 journal.commit(pieces)
                 if journal.trim_due:
                     lifecycle.in_background(journal.trimming({}))
+        journal.checkpoint.cursors = intake.cursors_after(journal.checkpoint.cursors)
         if commands is None:
             journal.send_letters()
         elif live.source:
-            journal.commit(commands.hasten(rules()), [seen] if (seen := intake.last_ids()) else [])
+            journal.commit(commands.hasten(rules()), intake.last_ids())
         else:
             pieces = commands.obey(rules())
             if intake.reaches_open_window and not lifecycle.serving.keep_open:

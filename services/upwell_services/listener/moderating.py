@@ -39,7 +39,7 @@ def moderate(kafka: Kafka, action: str, names: Sequence[str]) -> str:
 
 def _stories(link: Link, names: Sequence[str]) -> list[str]:
     """The stories that these ids of stories or of their messages stand for. A mistyped one must not pass as done."""
-    stories = {}
+    stories: dict[str, str] = {}
     for record in link.scan(("stories", 0)):
         with suppress(ValueError):
             told = msgspec.json.decode(record.value, type=_Told)

@@ -41,6 +41,11 @@ def _stamp(data: bytes) -> int:
     return frame.time_us
 
 
+def cursor_after(second: int) -> int:
+    """The cursor from which nothing of this Unix second, or before it, is read."""
+    return second * 1_000_000 + 1 + REWIND
+
+
 class BlueskyFeed(NetworkFeed):
     name = "bluesky"
     remedy = "check --bluesky-url"

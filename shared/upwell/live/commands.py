@@ -1,12 +1,13 @@
 """What an operator can tell a running pipeline, and what the listener keeps of it."""
 
 from dataclasses import dataclass, field, replace
-from typing import Literal
+from typing import Final, Literal
 
 from upwell.model.posts import WITHDRAW_AUTHOR
 from upwell.model.rules import Adjustments, Rules
 
-RESTORE_AUTHOR, ADJUST = "restore author", "adjust"
+RESTORE_AUTHOR: Final = "restore author"
+ADJUST: Final = "adjust"
 CHANGES_KEPT = 50
 
 Action = Literal["withdraw post", "withdraw author", "withdraw story", "approve story", "restore author", "adjust"]

@@ -5,7 +5,7 @@ Files are read in a fixed order, so a count of the rows taken says where to go o
 
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -74,10 +74,18 @@ class FileIntake:
         self._counts["added"] += rows["action"].null_count()
         return replace(batch, posts=rows)
 
-    def last_ids(self) -> Seen | None:
+    def last_ids(self) -> list[Seen]:
         """The ids that a live source may send again."""
         ids = self._last_posts["id"].drop_nulls()
-        return Seen(self._last_posts.select(_TIME.max()).item(), np.unique(hash_ids(ids))) if len(ids) else None
+        return [Seen(self._last_posts.select(_TIME.max()).item(), np.unique(hash_ids(ids)))] if len(ids) else []
+
+    def cursors_after(self, cursors: Mapping[str, str]) -> dict[str, str]:
+        """Files that fill a gap in Bluesky's stream take its place, or their posts would come again."""
+        if "bluesky" not in cursors or not self._counts["added"]:
+            return dict(cursors)
+        from upwell.live.bluesky import cursor_after
+
+        return {**cursors, "bluesky": str(max(int(cursors["bluesky"]), cursor_after(self.sequencer.reached or 0)))}
 
     def conclude(self, set_aside_in: str, remedy: str, must_count: bool) -> None:
         """Say what became of the input. If it `must_count` and all of it was refused, that is an error."""

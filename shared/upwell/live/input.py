@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import polars as pl
 
 from upwell.live import starting
-from upwell.live.feed import log
+from upwell.live.feed import Feed, log
 from upwell.live.fingerprints import fingerprint
 from upwell.live.memory import Seen
 from upwell.model import wire
@@ -99,12 +99,19 @@ class Input:
             log.info("The demo stream is synthetic: its posts, authors and events are made up.")
             yield from self._whole(demo_batches(), sequencer, report)
             return
+        feeds = self._feeds(sequencer) if self._live.source else []  # Their settings are checked before files are read.
         if self._files and self._outlasts_files:
             yield from self._history(sequencer, report)
         else:
             yield from self._whole(self._batches, sequencer, report)
-        if self._live.source and not self._stopped.is_set():
-            yield from self._listen(sequencer, report)
+        if feeds and not self._stopped.is_set():
+            yield from self._listen(feeds, sequencer, report)
+
+    def _feeds(self, sequencer: "Sequencer") -> list[Feed]:
+        from upwell.live.sources import make_feeds
+
+        starting.check_not_ahead(self._live, sequencer, AFRESH)
+        return make_feeds(self._live, history_start=lambda: starting.history_start(self._live, sequencer))
 
     def _until_stopped(self, items: Iterable[Item]) -> Iterator[Item]:
         return takewhile(lambda _: not self._stopped.is_set(), items)
@@ -134,17 +141,13 @@ class Input:
         if self._stopped.is_set():
             return
         intake.conclude("were left out", AFRESH, must_count=not self._live.source)
-        if seen := intake.last_ids():
-            self.state = replace(self.state, seen=[*self.state.seen, seen])
+        seen = self.state.seen + intake.last_ids()
+        self.state = replace(self.state, cursors=intake.cursors_after(self.state.cursors), seen=seen)
 
-    def _listen(self, sequencer: "Sequencer", report: Report) -> Iterator[list["Piece"]]:
+    def _listen(self, feeds: list[Feed], sequencer: "Sequencer", report: Report) -> Iterator[list["Piece"]]:
         from upwell.live.intake import Intake
         from upwell.live.merge import merged
-        from upwell.live.sources import make_feeds
 
-        starting.check_not_ahead(self._live, sequencer, AFRESH)
-        start = starting.history_start(self._live, sequencer)
-        feeds = make_feeds(self._live, history_start=lambda: start)
         starting.learn_first(self._live, sequencer)
         intake = Intake(self._live, self._reading, sequencer, self.state.seen)
         with merged(feeds, self.state.cursors, stopping=self._stopped) as stream:

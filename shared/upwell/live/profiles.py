@@ -7,7 +7,7 @@ import time
 import urllib.request
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from urllib.parse import urlencode
 
 import msgspec
@@ -69,7 +69,7 @@ class Profiles:
         names = {did: profile.name for did, profile in self.find(authors).items() if profile and profile.is_public}
         withheld = authors - names.keys()
         stories: list[Any] = [_shown(story, names, withheld) for story in _stories(message)]
-        return {**message, "stories": stories} if "stories" in message else stories[0]  # type: ignore[return-value]
+        return cast(Message, dict(message, stories=stories) if "stories" in message else stories[0])
 
     def with_dids(self, authors: Collection[str]) -> tuple[set[str], bool]:
         """The authors and the DIDs of those that are handles, and whether all could be looked up."""
