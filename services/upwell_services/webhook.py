@@ -8,6 +8,7 @@ Kafka keeps a position for each URL and choice of filters. A run goes through th
 """
 
 import hashlib
+import logging
 import threading
 import time
 from collections import deque
@@ -27,6 +28,8 @@ from upwell_services.kafka.outputs import OutputReader, Subscription
 from upwell_services.kafka.revised import ReadAhead
 from upwell_services.kafka.settings import Kafka
 from upwell_services.listener.showing import showing
+
+log = logging.getLogger("upwell")
 
 # A broker forgets a position that has not been committed for a week, so a quiet run commits too.
 COMMIT_SECONDS = 60
@@ -81,6 +84,7 @@ def run(kafka: Kafka, alerting: Alerting, stopping: threading.Event, follow: boo
             alerts.add_message(message)
             latest = max(latest, message["at"])
         sent_until, commit_at = latest, 0.0
+        log.info("sending alerts, %s", "for the first time" if stories.is_new else "from where the last run stopped")
 
         while not stopping.is_set():
             # 2, and the end of 3.
