@@ -3,8 +3,8 @@
 Kafka keeps a position for each URL and choice of filters. A run goes through these steps:
 
 1. Reread what lies before the position, sending nothing, to learn which stories have been announced.
-2. Commit the position, so that a first run which is stopped at once misses nothing.
-3. For each later message, deliver its alert, and only then commit the position after it.
+2. Take the next message or window, and deliver the alerts that it makes due.
+3. Only then commit the position after it, with the time of the latest message.
 """
 
 import hashlib
@@ -76,7 +76,7 @@ def run(kafka: Kafka, alerting: Alerting, stopping: threading.Event, follow: boo
             windows = stack.enter_context(Subscription(kafka, "bursts", name, alerting.from_start))
         ahead = ReadAhead(stack.enter_context(OutputReader(kafka, "stories")))
 
-        # 1.
+        # 1. Windows come first, since a story that they have announced must not count as unsent.
         latest = stories.note or upgraded_at
         for window in windows.past() if windows else []:
             alerts.add_window(window)
@@ -87,11 +87,12 @@ def run(kafka: Kafka, alerting: Alerting, stopping: threading.Event, follow: boo
         log.info("sending alerts, %s", "for the first time" if stories.is_new else "from where the last run stopped")
 
         while not stopping.is_set():
-            # 2, and the end of 3.
+            # 3. It also comes first, and at intervals.
             if time.monotonic() >= commit_at:
                 for subscription in filter(None, [stories, windows]):
                     subscription.commit(latest)
                 commit_at = time.monotonic() + COMMIT_SECONDS
+            # 2.
             if message := stories.next(0 if windows and not windows.caught_up else 0.2):
                 due = alerts.add_message(message)
                 due = [] if _is_old(message, sent_until) and not alerting.reviewed else due
@@ -102,7 +103,6 @@ def run(kafka: Kafka, alerting: Alerting, stopping: threading.Event, follow: boo
                 return
             else:
                 continue
-            # 3.
             for alert in due:
                 if not courier.deliver(partial(_compose, alert, ahead, shown), _digest(alert.message["id"])):
                     return

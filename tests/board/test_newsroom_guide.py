@@ -44,6 +44,7 @@ def test_the_newsroom_guide(brokers, tmp_path):
         assert "earthquake" in awaited(lambda: desk.payloads)[0]["text"].lower()
         [story_id] = awaited(lambda: get(f"{board}api/search?q=earthquake"))
         assert public.payloads == []
+        awaited(lambda: not get(f"{board}api/keyword?term=earthquake")["listed_only"])
 
         swaps["STORY"] = story_id
         guide.run("approve")

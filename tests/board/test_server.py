@@ -141,6 +141,12 @@ def test_stories_of_windows_that_were_stored_without_messages_are_shown():
     assert listed["id"] in board.search(listed["keywords"][0])
 
 
+def test_a_keyword_is_charted_from_the_history_and_from_older_windows_that_list_it():
+    board = Board(BoardSettings(), history=lambda term: [(start(1), 44, 2.0), (start(2), 3, None)])
+    feed(board, [window(0, keywords=["Agüero"]), window(1, keywords=["aguero"]), window(2)])
+    assert board.keyword_counts("AGUERO")["counts"] == [(start(0), 40, 1.5), (start(1), 44, 2.0), (start(2), 3, None)]
+
+
 def test_a_revised_day_of_pairs_replaces_the_earlier_one(board):
     first, revised = relation("a", "b"), relation("c", "d") | {"revision": 1}
     board.add_relations([first, revised, first])

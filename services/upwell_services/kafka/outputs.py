@@ -146,3 +146,9 @@ class Subscription(OutputReader):
             offset = self._start if self._first_unread else max(self._start, self.position)
             done = TopicPartition(self._link.kafka.named(self._place[0]), 0, offset, note)
             self._link.patiently(lambda: self._consumer.commit(offsets=[done], asynchronous=False))
+
+    def _assign(self) -> bool:
+        assigned = super()._assign()
+        if self.is_new:
+            self.commit()  # A first run that stops at once must not make the next a first run too.
+        return assigned

@@ -30,8 +30,7 @@ _OUTLINED = ("title", "keywords", "starts", "authors")
 class Board:
     """The newest stories and windows, and the newest day's pairs. One thread may feed it while others read.
 
-    `shown` has the last word on each message and window that is read, and may block. Without a `history`, a keyword's
-    counts are those of the windows that list it.
+    `shown` has the last word on each message and window that is read, and may block. So may `history`.
     """
 
     def __init__(
@@ -103,11 +102,12 @@ class Board:
         return self._current_index().find(query)
 
     def keyword_counts(self, term: str) -> dict[str, Any]:
-        if self._history:
-            return {"counts": self._history(term), "listed_only": False}
+        """The history's counts, and those of any other windows that list the keyword."""
         with self._lock:
             windows = [self._current(window) for window in self._windows.values()]
-        return {"counts": listed_counts(term, windows), "listed_only": True}
+        stored = self._history(term) if self._history else []
+        by_start = {count[0]: count for count in [*listed_counts(term, windows), *stored]}
+        return {"counts": sorted(by_start.values()), "listed_only": not stored}
 
     def window(self, start: int) -> Window | None:
         with self._lock:

@@ -40,6 +40,7 @@ class Routes:
     def __init__(self, board: Board) -> None:
         self.board = board
         self.closing = False
+        self._history_turns = asyncio.Semaphore(2)  # Reading a history is slow, and must not take every thread.
 
     async def page(self, request: web.Request) -> web.Response:
         return _compressed(page(live=True), "text/html")
@@ -59,7 +60,8 @@ class Routes:
         return _json(await asyncio.to_thread(self.board.search, request.query.get("q", "")))
 
     async def keyword(self, request: web.Request) -> web.Response:
-        return _json(await asyncio.to_thread(self.board.keyword_counts, request.query.get("term", "")))
+        async with self._history_turns:
+            return _json(await asyncio.to_thread(self.board.keyword_counts, request.query.get("term", "")))
 
     async def relations(self, request: web.Request) -> web.Response:
         return _json(self.board.relations())

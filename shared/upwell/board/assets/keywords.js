@@ -31,7 +31,7 @@ function showLanguages(message, lang) {
 
 function keywordCurve({ counts, listed_only: listedOnly }) {
   const size = catalogue.outline.window_seconds;
-  const coverage = listedOnly ? "listed it among their keywords" : "have three voices or more for it";
+  const coverage = listedOnly ? "list it among their keywords" : "list it, and the recent ones in which it had three voices or more";
   if (counts.length === 0) return [note(`None of the windows held ${coverage}.`)];
   const voices = counts.map(([start, count]) => [start, count]);
   const expected = counts.filter(([, , usual]) => usual !== null).map(([start, , usual]) => [start, usual]);
@@ -46,7 +46,24 @@ function keywordCurve({ counts, listed_only: listedOnly }) {
   ];
 }
 
+// A history can take long to read, so the page is drawn without waiting, and it is read once a window.
+const keywordHistory = { term: null, until: null, history: null };
+
+function historyOf(term) {
+  if (keywordHistory.term !== term || keywordHistory.until !== catalogue.lastEnd) {
+    Object.assign(keywordHistory, { term, until: catalogue.lastEnd, history: keywordHistory.term === term ? keywordHistory.history : null });
+    const arrived = (history) => {
+      if (keywordHistory.term === term) keywordHistory.history = history;
+      redraw();
+    };
+    source.keyword(term).then(arrived, () => (keywordHistory.term = null));
+  }
+  return keywordHistory.history;
+}
+
 async function keywordPage({ keyword, lang }) {
-  const [history, stories] = await Promise.all([source.keyword(keyword), foundStories({ q: keyword, lang })]);
-  return [element("article", { key: `keyword ${keyword}`, className: "whole new" }, written("h2", keyword), ...keywordCurve(history)), ...stories];
+  const history = historyOf(keyword);
+  const curve = history ? keywordCurve(history) : [note("Reading its history…")];
+  const stories = await foundStories({ q: keyword, lang });
+  return [element("article", { key: `keyword ${keyword}`, className: "whole new" }, written("h2", keyword), ...curve), ...stories];
 }
