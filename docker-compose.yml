@@ -4,12 +4,14 @@ name: upwell
 x-settings: &settings
   UPWELL_KAFKA_BROKERS: kafka:19092
   # Each source has topics of its own, so the demo's invented posts never mix with real ones.
+  # Upwell reads the commas of a list as hyphens: the topics of bluesky,x are upwell-bluesky-x.*.
   UPWELL_TOPIC_PREFIX: ${UPWELL_TOPIC_PREFIX:-upwell${UPWELL_SOURCE:+-${UPWELL_SOURCE}}}
   UPWELL_WINDOW: ${UPWELL_WINDOW:-1m}
   UPWELL_METRICS_HOST: 0.0.0.0
   UPWELL_METRICS_PORT: "9464"
   # Passed on only if set.
   UPWELL_LANGUAGES:
+  UPWELL_RETENTION:
 
 x-confined: &confined
   restart: unless-stopped
@@ -81,6 +83,10 @@ services:
     environment:
       <<: *settings
       UPWELL_SOURCE: ${UPWELL_SOURCE:-demo}
+      # Passed on only if set.
+      UPWELL_MASTODON_URL:
+      UPWELL_MASTODON_TOKEN:
+      UPWELL_X_TOKEN:
 
   filter:
     <<: *service
@@ -121,6 +127,7 @@ services:
 
   grafana:
     <<: *confined
+    # From 13.2 on, the Prometheus data source is a plugin. Check that it loads without a download before upgrading.
     image: grafana/grafana:13.1.3
     ports: ["127.0.0.1:3000:3000"]
     environment:
@@ -130,6 +137,11 @@ services:
       GF_AUTH_DISABLE_LOGIN_FORM: "true"
       GF_AUTH_ANONYMOUS_ENABLED: "true"
       GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
+      # Nothing is downloaded or reported.
+      GF_PLUGINS_PREINSTALL_DISABLED: "true"
+      GF_PLUGINS_PUBLIC_KEY_RETRIEVAL_DISABLED: "true"
+      GF_NEWS_NEWS_FEED_ENABLED: "false"
+      GF_ANALYTICS_CHECK_FOR_PLUGIN_UPDATES: "false"
       GF_ANALYTICS_REPORTING_ENABLED: "false"
       GF_ANALYTICS_CHECK_FOR_UPDATES: "false"
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/bursts.json

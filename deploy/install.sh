@@ -1,12 +1,13 @@
 #!/bin/sh
-# Installs Upwell's wheel and its locked dependencies into the folder $1. Run it from the repository's root.
+# Installs Upwell's wheel and the locked dependencies of all its extras into the folder $1.
+# Run it from the repository's root.
 set -eu
 prefix=$1
 
 uv venv --quiet --no-project --python python3 "$prefix"
 uv build --quiet --wheel --python "$prefix/bin/python" --out-dir "$prefix/wheel"
 uv pip install --quiet --python "$prefix/bin/python" --no-deps \
-    --requirements requirements/runtime.txt "$prefix"/wheel/*.whl
+    --requirements requirements/image.txt "$prefix"/wheel/*.whl
 
 # Tests, C headers and Arrow's network client are never loaded.
 rm -rf "$prefix/wheel" "$prefix"/lib/python*/site-packages/numba/cuda/tests \

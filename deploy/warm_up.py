@@ -3,11 +3,11 @@
 from datetime import timedelta
 
 from upwell.live.demo_stream import START, demo_batches
+from upwell.relations.daily_counts import count_days
 from upwell.relations.pairs import related_pairs
 from upwell.relations.recent import RecentDays
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.settings.relating import Relating
-from upwell.stages.pipeline import count_days
 from upwell_services.runtime.warm_up import warm_up
 
 for service in ("filter", "ranker"):

@@ -6,9 +6,13 @@ import jsonschema
 import kubernetes_validate
 import pytest
 import yaml
+from grafana_foundation_sdk.cog.encoder import JSONEncoder
+from grafana_foundation_sdk.cog.plugins import register_default_plugins
+from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from tests.support.deployment import SERVICES, compose, manifests, of_kind, output
 from tests.support.programs import ROOT, missing, program
+from upwell_services.kafka.settings import prefix_name
 
 BUILDS = ["base", *(f"overlays/{path.name}" for path in sorted((ROOT / "deploy/kubernetes/overlays").iterdir()))]
 CUSTOM_GROUPS = ["kafka.strimzi.io", "keda.sh", "monitoring.coreos.com"]
@@ -25,16 +29,21 @@ def test_compose_is_valid_private_and_checked():
         assert all((ROOT / mount["source"]).exists() for mount in service.get("volumes", []) if mount["type"] == "bind")
     assert all(services[name]["depends_on"]["kafka"]["condition"] == "service_healthy" for name in SERVICES)
     assert services["grafana"]["environment"]["GF_SECURITY_DISABLE_INITIAL_ADMIN_CREATION"] == "true"
+    assert services["grafana"]["environment"]["GF_PLUGINS_PREINSTALL_DISABLED"] == "true"
 
 
 @pytest.mark.parametrize(
     ("variables", "source", "prefix"),
-    [({}, "demo", "upwell"), ({"UPWELL_SOURCE": "bluesky"}, "bluesky", "upwell-bluesky")],
+    [
+        ({}, "demo", "upwell"),
+        ({"UPWELL_SOURCE": "bluesky"}, "bluesky", "upwell-bluesky"),
+        ({"UPWELL_SOURCE": "bluesky,x"}, "bluesky,x", "upwell-bluesky-x"),
+    ],
 )
 def test_one_variable_switches_the_source_and_its_topics(variables, source, prefix):
     services = compose(**variables)
     assert services["listener"]["environment"]["UPWELL_SOURCE"] == source
-    assert {services[name]["environment"]["UPWELL_TOPIC_PREFIX"] for name in SERVICES} == {prefix}
+    assert {prefix_name(services[name]["environment"]["UPWELL_TOPIC_PREFIX"]) for name in SERVICES} == {prefix}
 
 
 def test_the_dockerfile_passes_hadolint():
@@ -95,6 +104,11 @@ def test_every_pod_is_confined_probed_and_budgeted():
     assert of_kind("Secret") == []
 
 
+def test_kube_prometheus_stack_selects_the_service_monitor():
+    [monitor] = of_kind("ServiceMonitor")
+    assert monitor["metadata"]["labels"]["release"] == "kube-prometheus-stack"
+
+
 def test_the_alert_rules_fire_when_they_should_and_only_then():
     assert "5 rules found" in output(program("promtool"), "check", "config", "deploy/prometheus/prometheus.yml")
     assert "SUCCESS" in output(program("promtool"), "test", "rules", "tests/deploy/alert-cases.yml")
@@ -109,3 +123,19 @@ def test_grafana_is_pointed_at_its_dashboards_and_their_data():
 
     assert {dashboard["uid"] for dashboard in dashboards} == {"upwell-bursts", "upwell-health"}
     assert {panel["datasource"]["uid"] for board in dashboards for panel in board["panels"]} == {source["uid"]}
+
+
+def leaves(value, path=""):
+    if not isinstance(value, dict | list):
+        return {(path, value)}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {leaf for key, inner in items for leaf in leaves(inner, f"{path}/{key}")}
+
+
+@pytest.mark.parametrize("file", sorted((ROOT / "deploy/grafana/dashboards").iterdir()), ids=lambda file: file.name)
+def test_grafana_s_own_models_know_every_field_of_a_dashboard(file):
+    register_default_plugins()
+    dashboard = json.loads(file.read_text())
+    dashboard["panels"][0]["options"]["misspelled"] = 1
+    understood = json.loads(JSONEncoder().encode(Dashboard.from_json(dashboard)))
+    assert leaves(dashboard) - leaves(understood) == {("/panels/0/options/misspelled", 1)}

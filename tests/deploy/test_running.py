@@ -13,8 +13,9 @@ import time
 import uuid
 from datetime import UTC, datetime
 from pathlib import Path
+from urllib.error import HTTPError
 from urllib.parse import urlencode
-from urllib.request import urlopen
+from urllib.request import Request, urlopen
 
 import pytest
 import yaml
@@ -40,8 +41,8 @@ def eventually(check, seconds=120):
             time.sleep(0.3)
 
 
-def get(port, path):
-    with urlopen(f"http://127.0.0.1:{port}{path}", timeout=10) as response:
+def get(port, path, **headers):
+    with urlopen(Request(f"http://127.0.0.1:{port}{path}", headers=headers), timeout=10) as response:
         return response.read()
 
 
@@ -91,6 +92,8 @@ class Stack(contextlib.ExitStack):
     def check_the_board_has_stories(self):
         assert len(json.loads(get(self.ports["page"], "/api/outline"))["stories"]) >= 3
         assert json.loads(get(self.ports["page"], "/api/windows/latest"))["synthetic"]
+        with pytest.raises(HTTPError, match="403"):
+            get(self.ports["page"], "/api/outline", Host="another-site.example")
 
     def start_prometheus(self):
         """With the shipped configuration, but faster, and with these ports in place of what DNS would say."""
@@ -196,6 +199,7 @@ def test_the_manifests_give_bursts_and_healthy_probes_with_tls_a_login_and_only_
             stack.start(name, container["args"], settings["data"] | local)
 
         eventually(stack.check_the_board_has_stories)
+        assert get(stack.ports["page"], "/api/outline", Host="upwell-board:8080")
         for name, container in containers.items():
             ports = {port["name"]: str(port["containerPort"]) for port in container["ports"]}
             for probe in ["startupProbe", "livenessProbe", "readinessProbe"]:

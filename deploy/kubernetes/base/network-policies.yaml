@@ -42,7 +42,11 @@ metadata:
 spec:
   podSelector:
     matchLabels: {app.kubernetes.io/component: board}
-  policyTypes: [Ingress]
+  policyTypes: [Ingress, Egress]
+  egress:
+    # Bluesky's profiles, for the handles of the authors that it shows
+    - ports:
+        - port: 443
   ingress:
     - from:
         - namespaceSelector:

@@ -30,6 +30,15 @@ def topic_name(text: str) -> str:
     return text
 
 
+def prefix_name(text: str) -> str:
+    """Compose names a prefix after its list of sources, and has no way to replace the commas.
+
+    >>> prefix_name("upwell-bluesky, x")
+    'upwell-bluesky-x'
+    """
+    return topic_name("-".join(names(text)))
+
+
 def existing_file(text: str) -> Path:
     if not Path(text).is_file():
         raise ValueError(f"{text!r} is not a file")
@@ -57,7 +66,7 @@ class Kafka:
     kafka_brokers: tuple[str, ...] = setting(
         ("127.0.0.1:9092",), "Kafka's addresses.", broker_addresses, metavar="HOST:PORT", shown_default="127.0.0.1:9092"
     )
-    topic_prefix: str = setting("upwell", "Begins every topic and group name.", topic_name, metavar="NAME")
+    topic_prefix: str = setting("upwell", "Begins every topic and group name.", prefix_name, metavar="NAME")
     kafka_tls: bool = setting(False, "Connect with TLS. A CA, certificate or username implies it.")
     kafka_ca: Path | None = setting(None, "Trust this CA, not the system's.", existing_file, metavar="FILE")
     kafka_cert: Path | None = setting(None, "Client certificate, for mutual TLS.", existing_file, metavar="FILE")

@@ -2,6 +2,9 @@ apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
   name: upwell
+  labels:
+    # kube-prometheus-stack selects only the ServiceMonitors that carry the name of its Helm release.
+    release: kube-prometheus-stack
 spec:
   selector:
     matchLabels: {app.kubernetes.io/name: upwell}
