@@ -2,10 +2,12 @@
 
 import ast
 import importlib.metadata
+import itertools
 import re
 import subprocess
 import sys
 import tomllib
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -30,15 +32,20 @@ def test_it_installs_from_a_git_url_and_runs_elsewhere(tmp_path):
     assert "detect" in subprocess.check_output([tmp_path / "site/bin/upwell", "--help"], **surroundings)
 
 
-@pytest.mark.parametrize("python", PYTHONS)
-@pytest.mark.parametrize("platform", PLATFORMS)
-def test_the_lock_is_whole_and_needs_no_compiler(python, platform):
+def resolve(python, platform):
     command = [program("uv"), "pip", "compile", "pyproject.toml", "--constraint", "requirements/runtime.txt"]
     command += ["--python-version", python, "--python-platform", platform, "--no-header", "--no-annotate"]
     command += ["--only-binary=:all:", *(f"--no-binary={name}" for name in PLAIN_PYTHON)]
     resolved = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
-    assert resolved.returncode == 0, resolved.stderr
-    assert {*resolved.stdout.split()} <= {*(ROOT / "requirements/runtime.txt").read_text().split()}
+    assert resolved.returncode == 0, f"Python {python} on {platform}: {resolved.stderr}"
+    return set(resolved.stdout.split())
+
+
+def test_the_lock_is_whole_and_needs_no_compiler_on_any_platform():
+    locked = set((ROOT / "requirements/runtime.txt").read_text().split())
+    with ThreadPoolExecutor(8) as pool:
+        for resolved in pool.map(lambda pair: resolve(*pair), itertools.product(PYTHONS, PLATFORMS)):
+            assert resolved and resolved <= locked
 
 
 def test_what_is_imported_is_what_is_declared():

@@ -132,6 +132,7 @@ def leaves(value, path=""):
     return {leaf for key, inner in items for leaf in leaves(inner, f"{path}/{key}")}
 
 
+@pytest.mark.filterwarnings("ignore:Prefer using dashboardv2")
 @pytest.mark.parametrize("file", sorted((ROOT / "deploy/grafana/dashboards").iterdir()), ids=lambda file: file.name)
 def test_grafana_s_own_models_know_every_field_of_a_dashboard(file):
     register_default_plugins()

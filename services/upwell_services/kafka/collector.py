@@ -98,11 +98,6 @@ class Collector(Generic[T]):
                 span.size -= span.sizes[key]
         return taken
 
-    has = has_all
-
-    def take_one(self, index: int) -> T:
-        return self.take_all(index)[0]
-
     def skip_to(self, span: int) -> None:
         self.span = max(self.span, span)
         self._assembler.forget_before(self.span)

@@ -18,6 +18,7 @@ class Published:
     posts: list[int] = field(default_factory=list)  # By partition, the offset from which the others are read.
     clean: list[int] = field(default_factory=list)
     day: str = ""  # The last day published.
+    day_posts: int = 0  # Its posts. A day is published again when a later file adds to it.
 
     def start(self, topic: str, partition: int) -> int:
         return getattr(self, topic)[partition] if self.spans else 0
