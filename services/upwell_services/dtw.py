@@ -10,6 +10,7 @@ import orjson
 from upwell.model import wire
 from upwell.model.days import Day
 from upwell.model.windows import DAY, EPOCH
+from upwell.relations.composing import revised
 from upwell.relations.pairs import related_pairs
 from upwell.relations.recent import RecentDays
 from upwell.settings.relating import Relating
@@ -35,6 +36,11 @@ class Related:
 
     day: str = ""  # The last day whose pairs are published.
     offset: int = 0  # Where the oldest of the recent days begins.
+    posts: int | None = None  # Those of `day` when it was published. The first release published a day only once.
+
+    def covers(self, day: str, posts: int) -> bool:
+        """Whether this day, with this many posts, needs no publishing."""
+        return (day, posts) <= (self.day, posts if self.posts is None else self.posts)
 
 
 class DtwJob:
@@ -62,21 +68,26 @@ class DtwJob:
             return None
         day, offset, end = self.arrived.popleft()
         if self.recent.add(day):
-            self.offsets = {held.day: self.offsets.get(held.day, offset) for held in self.recent.days}
-            if day.day > self.done.day:
-                self._publish(day.day)
+            self.offsets = {held.day: self.offsets.get(held.day, offset) for held in self.recent.days} | {
+                day.day: offset
+            }
+            if not self.done.covers(day.day, day.posts):
+                self._publish(day)
         self.recovered |= day.day >= self.done.day
         return {DAILY: end}
 
-    def _publish(self, day: str) -> None:
-        pairs = related_pairs(self.recent, self.relating)
-        for pair in pairs:
+    def _publish(self, newest: Day) -> None:
+        day, pairs = newest.day, related_pairs(self.recent, self.relating)
+        # 1. The pairs. After a crash here they are sent again, with the same ids and content.
+        for pair in revised(pairs, newest.posts) if day == self.done.day else pairs:
             self.sender.write("relations", orjson.dumps(pair))
         self.sender.flush()
-        self.done = Related(day, min(self.offsets.values()))
+        # 2. The record that they are out.
+        self.done = Related(day, min(self.offsets.values()), newest.posts)
         number = date.fromisoformat(day).toordinal()
         self.sender.send(Envelope(topic=STATE[0], span=number), self.done)
         self.sender.flush()
+        # 3. Only then may the days before the recorded offset go.
         if not self.arrived:
             self.sender.link.trim({DAILY: self.done.offset})
             snapshots.trim(self.sender.link, STATE, Related, self.dead)

@@ -1,12 +1,14 @@
 """What is listed for timelines whose relations are known."""
 
+from dataclasses import replace
+
 import msgspec
 import numpy as np
 import polars as pl
 import pytest
 
 from tests.support.timelines import days_of, found_pairs, peaks, planted, recent_of, weekly
-from upwell.model.days import TERMS, Day
+from upwell.model.days import TERMS, Day, Sample
 from upwell.model.errors import UpwellError
 from upwell.relations.messages import Relation
 from upwell.relations.pairs import neighbours_of, related_pairs
@@ -60,13 +62,35 @@ def test_one_shared_peak_could_be_chance_and_several_could_not():
     assert chance["storm"] < 0.01 < chance["wedding"]
 
 
-def test_a_phrase_is_paired_with_neither_its_words_nor_its_continuation_and_absorbs_its_fragments():
+def test_a_whole_term_absorbs_its_pieces_and_is_not_paired_with_its_continuation():
     phrase = ["red", "river", "red river", "red river valley", "river valley authority"]
     found = names(relate(dict.fromkeys([*phrase, "levee"], STORM)))
-    assert found == {("levee", term) for term in phrase if term != "red river"} | {
-        ("red", "river"),
-        ("red", "river valley authority"),
+    assert found == {("levee", "red river valley"), ("levee", "river valley authority")}
+
+
+def test_words_that_are_also_used_alone_stay_but_are_not_paired_with_each_other():
+    found = names(relate({"gas": 3 * STORM, "prices": 3 * STORM, "gas prices": STORM, "pump": STORM}))
+    assert found == {("gas", "pump"), ("gas prices", "pump"), ("prices", "pump")}
+
+
+def test_counts_have_groups_and_kinds_of_form_but_no_evidence():
+    timelines = dict.fromkeys(["#RedRiver", "Red River", "levee"], STORM) | dict.fromkeys(["vote", "poll"], peaks([8]))
+    pairs = {(pair["a"], pair["b"]): pair for pair in relate(timelines)}
+    assert {terms: (pair["group"], pair["kind"]) for terms, pair in pairs.items()} == {
+        ("#RedRiver", "Red River"): (1, "same concept"),
+        ("#RedRiver", "levee"): (1, None),
+        ("Red River", "levee"): (1, None),
+        ("poll", "vote"): (2, None),
     }
+    assert all(pair["evidence"] is None and pair["score"] == pair["similarity"] for pair in pairs.values())
+
+
+def test_terms_that_the_first_release_counted_otherwise_wait_until_its_days_are_gone():
+    since_upgrade = np.where(np.arange(30) < 20, 0, 60)
+    days = days_of({"storm": STORM, "flood": STORM, "$ACME": since_upgrade, "State of the Realm": since_upgrade})
+    assert len(related_pairs(recent_of(days), Relating())) == 2
+    days[20:] = [replace(day, sample=Sample()) for day in days[20:]]
+    assert names(related_pairs(recent_of(days), Relating())) == {("flood", "storm")}
 
 
 def test_the_most_frequent_informative_terms_are_compared_and_any_other_on_request():

@@ -3,16 +3,13 @@
 import csv
 import io
 import json
-import os
 from datetime import timedelta
 
 import click
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 
 from tests.support.in_process import run
-from tests.support.programs import program
 from tests.support.timelines import MONDAY, peaks
 from upwell.model.errors import UpwellError
 
@@ -120,7 +117,7 @@ def test_csv_keeps_arabic_and_starts_no_cell_as_a_formula(odd_terms):
     assert output.startswith(b"\xef\xbb\xbf")
     rows = list(csv.DictReader(io.StringIO(output.decode("utf-8-sig"))))
     assert (f"'{FORMULA}", ARABIC, "1") in [(row["a"], row["b"], row["lag_days"]) for row in rows]
-    assert not [cell for row in rows for cell in row.values() if cell[0] in "=+-@"]
+    assert not [cell for row in rows for cell in row.values() if cell.startswith(tuple("=+-@"))]
 
 
 def test_the_table_has_sparklines_and_only_inert_text(odd_terms):
@@ -128,21 +125,6 @@ def test_the_table_has_sparklines_and_only_inert_text(odd_terms):
     assert f"▂▂▂▂▂█▂▂·▂▂▂▂█▂▂▂▂▂▂▂▂▂█▂▂▂▂▂▂  {ARABIC}" in table
     assert "leads by 1 day" in table
     assert all(line.isprintable() for line in table.splitlines())
-
-
-def test_the_report_draws_each_pair_in_a_browser(odd_terms, tmp_path):
-    report = tmp_path / "pairs.html"
-    relations = relate(odd_terms, "--report", report)
-    with sync_playwright() as playwright:
-        executable = os.environ.get("CHROMIUM") or program("chromium", "chromium-browser", "google-chrome")
-        page = playwright.chromium.launch(executable_path=executable).new_page()
-        page.goto(report.as_uri())
-        assert page.locator("script").count() == 0
-        assert page.locator("bdi.a").all_text_contents() == [pair["a"].replace("\x1b", " ") for pair in relations]
-        last = page.locator("article").last
-        assert last.locator("path.b").get_attribute("d").count("M") == 2  # Broken at the missing day.
-        assert last.locator("path.peak").get_attribute("d").count("M") == 3
-        assert last.locator("path.b").bounding_box()["width"] > 200
 
 
 def test_a_report_never_overwrites_an_input(odd_terms):

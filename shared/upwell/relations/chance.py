@@ -29,8 +29,9 @@ def _orders(days: int) -> np.ndarray:
     random = np.random.RandomState(0)  # Unlike the newer generators, its stream is fixed across NumPy's versions.
     orders = []
     for _ in range(SHUFFLES):
-        runs = np.split(np.roll(np.arange(days), random.randint(days)), range(RUN, days, RUN))
-        orders.append(np.concatenate([runs[run] for run in random.permutation(len(runs))]))
+        turn = random.randint(days)
+        places = (RUN * random.permutation(-(-days // RUN))[:, None] + np.arange(RUN)).ravel()
+        orders.append((places[places < days] - turn) % days)
     return np.ascontiguousarray(np.reshape(orders, (-1, TILE_WIDTH, days)).transpose(0, 2, 1))
 
 
@@ -46,6 +47,8 @@ def _count(
     share: int,
     shares: int,
 ) -> None:
+    """For this thread's `share` of the pairs of rows `a`, `b` of `series`, adds to `hits` the `orders` of a's days that
+    cost no more than the pair's bar."""
     days = series.shape[1]
     rows, tile = workspace(days), np.empty((days, TILE_WIDTH), np.float32)
     for order in orders:

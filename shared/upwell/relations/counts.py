@@ -4,15 +4,11 @@ import re
 from collections.abc import Iterable, Iterator
 from datetime import date
 
-import numpy as np
 import polars as pl
 
 from upwell.model.days import Day
 from upwell.model.errors import UpwellError
 from upwell.model.rules import Rules
-from upwell.text.marking import mark
-from upwell.text.tokens import BLOCKED
-from upwell.text.words import tokens_of
 
 COLUMNS = ["day", "term", "count"]
 LARGEST_COUNT = 10**12
@@ -44,17 +40,5 @@ def days_of_counts(tables: Iterable[pl.DataFrame], day_count: int, until: date |
         return
     rows = pl.concat(kept).filter(recent).group_by("day", "term").agg(pl.sum("count"))
     terms = rows.select("term").unique().sort("term").with_row_index("key").cast({"key": pl.UInt64})
-    terms = terms.filter(~_ruled_out(terms["term"], rules))
     for (when,), counts in rows.sort("day").group_by("day", maintain_order=True):
-        yield Day(str(when), int(counts["count"].sum()), terms.join(counts, on="term").drop("day"))
-
-
-def _ruled_out(terms: pl.Series, rules: Rules) -> pl.Series:
-    """Terms that are among the user's stopwords or contain a blocked term."""
-    stopped = terms.str.to_lowercase().is_in([word.lower() for word in rules.stopwords])
-    if not (rules.blocked_terms or rules.blocked_authors):
-        return stopped
-    tokens = tokens_of(terms)
-    mark(tokens, np.zeros(len(terms), np.uint16), rules)
-    blocked_before = np.concatenate([[0], np.cumsum(tokens.flags & BLOCKED)])
-    return stopped | pl.Series(np.diff(blocked_before[tokens.firsts]) > 0)
+        yield Day(str(when), int(counts["count"].sum()), terms.join(counts, on="term").drop("day"), rules=rules)

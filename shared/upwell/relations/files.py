@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 import polars as pl
 
-from upwell.model.days import Day
+from upwell.model.days import WITHDRAWN, Day
 from upwell.model.errors import UpwellError
 from upwell.model.posts import Batch
 from upwell.reading import read_columns, read_in_order
@@ -15,6 +15,7 @@ from upwell.relations.daily_counts import count_days
 from upwell.relations.recent import RecentDays
 from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
+from upwell.stages.withdrawals import is_withdrawn, withdrawals_in
 from upwell.text.rule_files import RuleFiles
 
 
@@ -40,8 +41,27 @@ def read_days(
 def days_of_posts(
     batches: Iterable[Batch], day_count: int, until: date | None, filtering: Filtering, word_lists: WordLists
 ) -> RecentDays:
-    """The same, from posts that are in time order."""
-    return _recent(count_days(_within(batches, day_count, until), filtering, word_lists), day_count, until)
+    """The same, from posts that are in time order. Their samples hold the text of the posts that may be quoted."""
+    withdrawn = [WITHDRAWN.to_frame()]
+
+    def noting_withdrawals() -> Iterator[Batch]:
+        for batch in batches:
+            if batch.posts["action"].count():
+                withdrawn.append(withdrawals_in(batch.posts))
+            yield batch
+
+    days = count_days(
+        _within(noting_withdrawals(), day_count, until), filtering, word_lists, day_count, keeps_text=True
+    )
+    # A post may be withdrawn after the last day, which only the whole input shows.
+    recent, gone = _recent(days, day_count, until), pl.concat(withdrawn)
+    return _recent((_unquoted(day, gone) for day in recent.days), day_count, until) if len(gone) else recent
+
+
+def _unquoted(day: Day, withdrawn: pl.DataFrame) -> Day:
+    assert day.sample is not None
+    posts = day.sample.posts.with_columns(pl.when(~is_withdrawn(day.sample.posts, withdrawn)).then("text"))
+    return replace(day, sample=replace(day.sample, posts=posts))
 
 
 def _recent(days: Iterable[Day], day_count: int, until: date | None) -> RecentDays:

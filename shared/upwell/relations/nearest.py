@@ -54,7 +54,11 @@ def _search(
     share: int,
     shares: int,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each term's best among the pairs whose later term lies in this thread's tiles."""
+    """Compares the pairs whose later term lies in this thread's `share` of the `tiles`, which hold `series` again.
+
+    Term `t` has the `words` from `starts[t]`. Returns each term's least costs up to `limit`, and the terms that have
+    them; a place that none fills holds the number of terms.
+    """
     terms, days = series.shape
     costs, others = np.full((terms, neighbours), limit), np.full((terms, neighbours), terms)
     worst = np.full((len(tiles), TILE_WIDTH), limit)

@@ -17,10 +17,10 @@ class RecentDays:
         self._days: dict[int, Day] = {}
 
     def add(self, day: Day) -> bool:
-        """Keep a day, and say whether it was news. The first delivery of a day stands."""
+        """Keep a day, and say whether it was news. Of two deliveries of a day, the one with more posts stands."""
         number = day_number(day)
         oldest = max([number, *self._days]) - self.day_count + 1
-        if number in self._days or number < oldest or not day.posts:
+        if number < oldest or day.posts <= (self._days[number].posts if number in self._days else 0):
             return False
         self._days = {kept: held for kept, held in self._days.items() if kept >= oldest} | {number: day}
         return True

@@ -1,14 +1,27 @@
-"""Pairs as a CSV file for people who edit term bases."""
+"""Pairs as a CSV file for people who edit term bases, and their decisions read back from it."""
 
 import csv
 import io
-from collections.abc import Iterable
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, get_args
 
+from upwell.model.errors import UpwellError
+from upwell.model.language_codes import CODES, number_of
 from upwell.output.display import printable
-from upwell.relations.messages import Relation
+from upwell.reading import read_columns
+from upwell.relations.decisions import Decision, Decisions, unlisted
+from upwell.relations.messages import Kind, Relation
+from upwell.settings.reading import Reading
 
-COLUMNS = ["day", "a", "b", "similarity", "lag_days", "chance", "posts_a", "posts_b"]
+COLUMNS = [
+    *("day", "a", "b", "similarity", "lag_days", "chance", "posts_a", "posts_b"),
+    *("decision", "kind", "group", "subject", "score", "form", "shared", "expected", "adjacent", "contexts"),
+    *("example", "other_example", "lang_a", "lang_b", "listed_kind"),
+]
 _FORMULA_STARTS = tuple("=+-@＝＋－＠")
+_ACCEPTED = {"accept": True, "accepted": True, "yes": True, "reject": False, "rejected": False, "no": False}
+_NO_KIND = "none"
 
 
 def inert(term: str) -> str:
@@ -21,15 +34,69 @@ def inert(term: str) -> str:
     return f"'{term}" if term.startswith(_FORMULA_STARTS) else term
 
 
-def relations_csv(relations: Iterable[Relation]) -> bytes:
-    """UTF-8 with a byte order mark, without which Excel garbles Arabic."""
+def relations_csv(relations: Sequence[Relation], decisions: Decisions = ()) -> bytes:
+    """Group by group, and then the decisions on other pairs, so that the file can always replace the last one.
+
+    It is UTF-8 with a byte order mark, without which Excel garbles Arabic.
+    """
+    rows = [_row(pair) for pair in sorted(relations, key=lambda pair: pair["group"] or len(relations) + 1)]
+    for decision in unlisted(decisions, relations):
+        rows.append(decision._asdict() | {"decision": "accept" if decision.accepted else "reject"})
     text = io.StringIO()
     csv.writer(text).writerow(COLUMNS)
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(
-        [
-            *(pair["day"], inert(pair["a"]), inert(pair["b"]), pair["similarity"], pair["lag_days"], pair["chance"]),
-            *(sum(filter(None, timeline)) for timeline in (pair["timeline_a"], pair["timeline_b"])),
-        ]
-        for pair in relations
-    )
+    for row in rows:
+        row["listed_kind"] = row["kind"] or _NO_KIND  # Shows later whether `kind` was edited.
+    cells = ([inert(cell) if isinstance(cell, str) else cell for cell in map(row.get, COLUMNS)] for row in rows)
+    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(cells)
     return text.getvalue().encode("utf-8-sig")
+
+
+def _row(pair: Relation) -> dict[str, Any]:
+    posts = {"posts_a": sum(filter(None, pair["timeline_a"])), "posts_b": sum(filter(None, pair["timeline_b"]))}
+    texts = dict(zip(["example", "other_example"], [post.get("text") for post in pair["examples"]], strict=False))
+    return {**pair, **(pair["evidence"] or {}), **posts, **texts}
+
+
+def read_decisions(path: str | Path) -> list[Decision]:
+    """The rows whose `decision` is filled in, or whose `kind` was changed, which accepts them."""
+    tables = read_columns(
+        str(path), ["a", "b", "decision"], Reading(), optional=["kind", "listed_kind", "lang_a", "lang_b"]
+    )
+    if tables is None:
+        raise UpwellError(f"{path} needs the columns a, b and decision, as relate --format csv writes them")
+    decisions: dict[frozenset[str], Decision] = {}
+    for row in (row for table in tables for row in table.iter_rows(named=True)):
+        try:
+            if (decision := _decision(row)) and decisions.setdefault(frozenset(decision[:2]), decision)[
+                2:4
+            ] != decision[2:4]:
+                raise ValueError("an earlier row decides this pair otherwise")
+        except ValueError as fault:
+            raise UpwellError(f"{path}, line {row['line']}: {fault}") from None
+    return list(decisions.values())
+
+
+def _decision(row: dict[str, Any]) -> Decision | None:
+    verdict, kind, listed = (_plain(row[name]) for name in ("decision", "kind", "listed_kind"))
+    kinds = get_args(Kind)
+    if verdict in kinds:
+        verdict, kind = "accept", verdict
+    if kind not in ("", _NO_KIND, *kinds):
+        raise ValueError(f"the kind {row['kind']!r:.40} is none of: {', '.join(kinds)}")
+    if not verdict and (kind in ("", listed) or not listed):
+        return None
+    if verdict and verdict not in _ACCEPTED:
+        raise ValueError(f"the decision {row['decision']!r:.40} is neither accept nor reject")
+    if not (row["a"] and row["b"]):
+        raise ValueError("a decision needs both terms")
+    a, b = (
+        term[1:] if term[1:].startswith(_FORMULA_STARTS) and term[0] == "'" else term for term in (row["a"], row["b"])
+    )
+    languages = (CODES[number_of(row[name] or "")] for name in ("lang_a", "lang_b"))
+    return Decision(
+        a, b, _ACCEPTED.get(verdict, True), next((known for known in kinds if known == kind), None), *languages
+    )
+
+
+def _plain(cell: str | None) -> str:
+    return " ".join((cell or "").lower().replace("-", " ").replace("_", " ").split())

@@ -1,5 +1,6 @@
 """One day's pairs as a terminal table."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 
 from upwell.output.display import printable
@@ -9,6 +10,7 @@ from upwell.relations.messages import Relation
 BARS = "▁▂▃▄▅▆▇█"
 MISSING = "·"
 WIDEST = 60
+SHORT_LIST, BEST_PAIRS, LONGEST_LINE = 60, 2, 160
 
 
 def sparkline(levels: Sequence[float | None]) -> str:
@@ -30,26 +32,47 @@ def lead_in_words(lag_days: int) -> str:
     return f"leads by {lag_days} day{'s' * (lag_days > 1)}" if lag_days else "together"
 
 
-def relation_table(relations: Sequence[Relation]) -> str:
-    """Two lines a pair. Each term ends its line, where neither its width nor its direction can move the rest."""
+def relation_table(relations: Sequence[Relation], whole: bool = False) -> str:
+    """Group by group. Unless the list is short or wanted `whole`, each group shows only its best pairs."""
     if not relations:
         return "No related terms."
-    first = relations[0]
-    width = len(sparkline(heights(first["totals"], first["totals"])))
+    first, groups = relations[0], defaultdict[int | None, list[Relation]](list)
+    for pair in sorted(relations, key=lambda pair: pair.get("group") or len(relations) + 1):
+        groups[pair.get("group")].append(pair)
+    whole = whole or len(relations) <= SHORT_LIST or list(groups) == [None]
     leads = max(len(lead_in_words(max(pair["lag_days"] for pair in relations))), len("first term"))
+    width = len(sparkline(heights(first["totals"], first["totals"])))
     lines = [
-        printable(f"Related terms, {first['first_day']} to {first['day']}"),
-        f"{'rank':>5}  similarity  chance  {'first term':{leads}}  {'timeline':{width}}  terms",
+        f"Related terms, {first['first_day']} to {first['day']}",
+        f"{'rank':>5}  {'kind':12}  similarity  chance  {'first term':{leads}}  {'timeline':{width}}  terms",
     ]
-    timelines = {pair["a"]: pair["timeline_a"] for pair in relations} | {
-        pair["b"]: pair["timeline_b"] for pair in relations
-    }
-    shown = {
-        term: f"{sparkline(heights(timeline, first['totals'])):8}  {printable(term)}"
-        for term, timeline in timelines.items()
-    }
-    for pair in relations:
-        lead = lead_in_words(pair["lag_days"])
-        figures = f"{pair['rank']:5}  {pair['similarity']:10.3f}  {pair['chance']:6.3f}  {lead:{leads}}  "
-        lines += [figures + shown[pair["a"]], " " * len(figures) + shown[pair["b"]]]
-    return "\n".join(lines)
+    shown = {number: pairs if whole else pairs[:BEST_PAIRS] for number, pairs in groups.items() if whole or number}
+    for number, pairs in shown.items():
+        lines += ["", _heading(groups[number])]
+        for pair in pairs:
+            lines += _pair_lines(pair, leads)
+        quoted = [post["text"] for post in pairs[0].get("examples", []) if number and "text" in post]
+        lines += [f"{'':7}“{_cut(text)}”" for text in quoted]
+    if left := len(relations) - sum(map(len, shown.values())):
+        lines += ["", f"{left:,} weaker pairs are left out here. The formats csv and jsonl list them all."]
+    return "\n".join(map(printable, lines))
+
+
+def _heading(pairs: Sequence[Relation]) -> str:
+    if not pairs[0].get("group"):
+        return "In no group"
+    subject = pairs[0]["subject"]
+    others = dict.fromkeys(term for pair in pairs for term in (pair["a"], pair["b"]) if term != subject)
+    return _cut(f"{pairs[0]['group']}. {subject}: {', '.join(others)}")
+
+
+def _cut(text: str) -> str:
+    return text if len(text) <= LONGEST_LINE else f"{text[: LONGEST_LINE - 1]}…"
+
+
+def _pair_lines(pair: Relation, leads: int) -> list[str]:
+    """Each term ends its line, where neither its width nor its direction can move the rest."""
+    kind, lead = pair.get("kind") or "", lead_in_words(pair["lag_days"])
+    figures = f"{pair['rank']:5}  {kind:12}  {pair['similarity']:10.3f}  {pair['chance']:6.3f}  {lead:{leads}}  "
+    sides = (figures, pair["timeline_a"], pair["a"]), (" " * len(figures), pair["timeline_b"], pair["b"])
+    return [f"{start}{sparkline(heights(counts, pair['totals'])):8}  {term}" for start, counts, term in sides]

@@ -2,36 +2,33 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import combinations, compress, islice
-from typing import NamedTuple
+from itertools import islice
 
 import numpy as np
 import polars as pl
 
 from upwell.model.days import Day
-from upwell.relations.measure import informative
+from upwell.model.rules import Rules
+from upwell.relations.measure import FEWEST_POSTS, informative
 from upwell.relations.recent import day_number
+from upwell.relations.whole_terms import Term, holds_together, looks_like_a_term, pieces_of_one_term, without_pieces
 from upwell.settings.relating import Relating
-from upwell.text.keywords import LONGEST_PHRASE
-from upwell.text.words import word_keys
+from upwell.text.blocking import has_blocked_term
+from upwell.text.keywords import LONGEST_PHRASE, PHRASE_BIT
+from upwell.text.upgrade import keyed_anew
+from upwell.text.words import tokens_of, word_keys
 
-# A phrase is a fragment when a longer one accounts for this share of its posts.
-FRAGMENT_SHARE = 0.9
-CELLS_AT_ONCE = 500_000
-
-
-class Term(NamedTuple):
-    spelling: str
-    words: list[int]
-    counts: np.ndarray
+# Everyday words would crowd out the names and tags, which are chosen as if they were this many times as frequent.
+PREFERENCE = 3
+CELLS_AT_ONCE = 200_000
 
 
 @dataclass(frozen=True)
 class Timelines:
     """Terms in the order of their spellings, over the days with data."""
 
-    terms: list[str]
-    words: list[list[int]]
+    terms: list[Term]
+    pieces: set[tuple[int, int]]  # See `pieces_of_one_term`.
     counts: np.ndarray
     totals: np.ndarray
     dates: np.ndarray  # Ordinals.
@@ -43,6 +40,7 @@ class Vocabulary:
     def __init__(self, days: Sequence[Day]) -> None:
         self._totals = np.array([day.posts for day in days], np.int64)
         self._dates = np.array([day_number(day) for day in days], np.int64)
+        self._rules, self._from_posts = days[-1].rules, days[-1].sample is not None
         rows = pl.concat(day.terms.with_columns(column=pl.lit(place, pl.UInt16)) for place, day in enumerate(days))
         self._rows = rows.with_columns(pl.col("count").cast(pl.Int64))
         self._terms = (
@@ -54,6 +52,15 @@ class Vocabulary:
             .sort("count", "term", "key", descending=[True, False, False])
             .unique("term", keep="first", maintain_order=True)
         )
+        self._word_totals: dict[int, int] = {}
+        if self._from_posts:  # The terms in a file of counts are someone's choice already.
+            preferred = pl.col("count") * pl.when(looks_like_a_term(pl.col("term"))).then(PREFERENCE).otherwise(1)
+            self._terms = self._terms.sort(preferred, descending=True, maintain_order=True)
+            words = self._terms.filter(pl.col("count") >= FEWEST_POSTS, (pl.col("key") & int(PHRASE_BIT)) == 0)[::-1]
+            read = zip(word_keys(words["term"].to_list()), words["count"], strict=True)
+            self._word_totals = {keys[0]: total for keys, total in read if keys}
+        if self._from_posts and days[0].sample is None:
+            self._terms = self._terms.filter(~_counted_differently(self._terms["term"]))
 
     def spelling_of(self, text: str) -> str | None:
         """The term that is `text`, or else the most frequent one that differs only in case, accents or affixes."""
@@ -64,37 +71,35 @@ class Vocabulary:
         return spellings[known.index(wanted)] if wanted and wanted in known else None
 
     def timelines(self, relating: Relating, including: str | None = None) -> Timelines:
-        """The most frequent informative terms, and the term spelled `including` if it is informative."""
-        # A fragment is barely more frequent than its phrase, so some terms beyond the cut are needed to tell.
-        candidates = list(islice(self._informative(self._terms, relating), 2 * relating.terms))
-        chosen = {term.spelling: term for term in _without_fragments(candidates)[: relating.terms]}
+        """The most frequent whole and informative terms, and the term spelled `including` if it is informative."""
+        # A piece is barely more frequent than its whole, so some terms beyond the cut are needed to tell.
+        found = self._informative(self._terms, relating)
+        candidates = list(
+            islice((term for term in found if holds_together(term, self._word_totals)), 2 * relating.terms)
+        )
+        chosen = {term.spelling: term for term in without_pieces(candidates)[: relating.terms]}
         wanted = self._terms.filter(pl.col("term").eq_missing(including))
         chosen |= {term.spelling: term for term in self._informative(wanted, relating)}
         terms = [chosen[spelling] for spelling in sorted(chosen)]
         counts = np.array([term.counts for term in terms], np.int64).reshape(-1, len(self._dates))
-        return Timelines(sorted(chosen), [term.words for term in terms], counts, self._totals, self._dates)
+        return Timelines(terms, pieces_of_one_term(terms, candidates), counts, self._totals, self._dates)
 
     def _informative(self, terms: pl.DataFrame, relating: Relating) -> Iterator[Term]:
         for some in terms.iter_slices(CELLS_AT_ONCE // len(self._dates)):
             cells = self._rows.join(some.select("key").with_row_index("row"), on="key")
             counts = np.zeros((len(some), len(self._dates)), np.int64)
             counts[cells["row"].to_numpy(), cells["column"].to_numpy()] = cells["count"].to_numpy()
-            kept = informative(counts, self._totals, relating)
-            spellings = list(compress(some["term"], kept))
-            yield from map(Term, spellings, word_keys(spellings), counts[kept])
+            kept = informative(counts, self._totals, relating) & ~_ruled_out(some["term"], self._rules)
+            keys, spellings, totals = (some[name].filter(kept).to_list() for name in ("key", "term", "count"))
+            yield from map(Term, keys, spellings, map(tuple, word_keys(spellings)), counts[kept], totals)
 
 
-def _without_fragments(terms: list[Term]) -> list[Term]:
-    """Leave out "york stock" beside "york stock exchange". Single words stay: readers look them up."""
-    wholes: dict[tuple[int, ...], list[np.ndarray]] = {}
-    for term in terms:
-        if len(term.words) <= 2 * LONGEST_PHRASE:
-            for start, end in combinations(range(len(term.words) + 1), 2):
-                if 1 < end - start < len(term.words):
-                    wholes.setdefault(tuple(term.words[start:end]), []).append(term.counts)
+def _ruled_out(terms: pl.Series, rules: Rules) -> np.ndarray:
+    """Which terms are among the user's stopwords or contain a blocked term."""
+    stopped = terms.str.to_lowercase().is_in([word.lower() for word in rules.stopwords]).to_numpy()
+    return stopped | has_blocked_term(terms, rules)
 
-    def is_fragment(term: Term) -> bool:
-        shared = (np.minimum(term.counts, whole).sum() for whole in wholes.get(tuple(term.words), ()))
-        return any(posts >= FRAGMENT_SHARE * term.counts.sum() for posts in shared)
 
-    return [term for term in terms if not is_fragment(term)]
+def _counted_differently(terms: pl.Series) -> pl.Series:
+    """Terms that the first release counted otherwise or not at all. They would all seem to rise with the upgrade."""
+    return keyed_anew(terms) | pl.Series(np.diff(tokens_of(terms).firsts) > LONGEST_PHRASE)
