@@ -34,6 +34,7 @@ def slot_of(key: Any, slots: int) -> Any:
 
 @kernel
 def next_slot(slot: Any, slots: int) -> Any:
+    """The slot to try after `slot`, going round at the table's end."""
     return (slot + np.uint64(1)) & np.uint64(slots - 1)
 
 
@@ -60,16 +61,17 @@ def index_of(keys: Array) -> Array:
 
 @inline
 def find(table: Array, keys: Array, key: Any) -> int:
-    """The position of `key` in `keys`, or -1."""
+    """The position of `key` in `keys`, or -1. `table` is `index_of(keys)`."""
     slot = slot_of(key, len(table))
-    while table[slot] >= 0 and keys[table[slot]] != key:
+    # One branch in place of two: whether a key is there is a coin toss, but that another has its slot is rare.
+    while len(keys) and (table[slot] >= 0) & (keys[np.uint64(max(table[slot], 0))] != key):
         slot = next_slot(slot, len(table))
     return table[slot]
 
 
 @inline
 def add_if_new(table: Array, slots: int, key: Any) -> bool:
-    """Put a key into the set held in `table[:slots]`, where 0 is a free slot."""
+    """Put a key into the set held in `table[:slots]`, where 0 is a free slot. Returns whether it was new."""
     slot = slot_of(key, slots)
     while table[slot] != 0 and table[slot] != key:
         slot = next_slot(slot, slots)
@@ -80,6 +82,7 @@ def add_if_new(table: Array, slots: int, key: Any) -> bool:
 
 @kernel
 def hash_strings(data: Array, offsets: Array) -> Array:
+    """The hash of each string `data[offsets[s]:offsets[s + 1]]`."""
     hashes = np.empty(len(offsets) - 1, np.uint64)
     for row in range(len(hashes)):
         state = HASH_SEED

@@ -8,7 +8,7 @@ from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from upwell.compiled.cache import QuickCache
+from upwell.compiled.cache import cached
 from upwell.compiled.columns import Array
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -20,7 +20,7 @@ def kernel(function: Function) -> Function:
 
 
 def loop(function: Function) -> Function:
-    """A kernel that makes no array, and so need not count references to arrays, at an atomic operation each."""
+    """A kernel that makes no array. It is faster, since it need not count its references to the arrays it is given."""
     return _compiled(function, _nrt=False)
 
 
@@ -30,9 +30,7 @@ def inline(function: Function) -> Function:
 
 
 def _compiled(function: Function, **options: Any) -> Function:
-    compiled = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    compiled._cache = QuickCache(function)
-    return cast(Function, compiled)
+    return cast(Function, cached(function, nogil=True, error_model="numpy", **options))
 
 
 @kernel

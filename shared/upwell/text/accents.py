@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from upwell.compiled import Array, loop
+from upwell.compiled import Array, inline
 from upwell.model.language_codes import LANGUAGE_COUNT, number_of
 from upwell.text.characters import character_at
 
@@ -60,13 +60,13 @@ def accents() -> Accents:
     return table
 
 
-@loop
+@inline
 def accents_in(data: Array, start: int, size: int, letters: int, table: Accents) -> Any:
     """A number for the accents that the UTF-8 word `data[start:][:size]` has on letters of the set `letters`, or 0.
 
     Their order plays no part, since Vietnamese may put a tone on either of two vowels. A drawn-out letter counts once.
     """
-    total, previous, at = np.uint64(0), np.uint64(0), start
+    total, previous, at = np.uint64(0), np.uint64(0), np.int64(start)
     while at < start + size:
         code, length = character_at(data, at)
         counts = code < len(table.of_letter) and table.sets_of_letter[code] & letters != 0

@@ -19,6 +19,10 @@ TAGS_OF_A_LONG_COPY, TAGS_OF_ANY_COPY = 2, 4
 
 _HASH, _UNDERSCORE, _R, _SPACE, _LINE_BREAK = map(ord, "#_R \n")
 _FIRST_SYLLABIC = 0x800  # From here on, a character says about as much as two letters.
+# A row with digits and one without: each byte's fold, 0 if it does not count, or -1 for "#" and what is not ASCII.
+_ASCII_FOLDS = np.full((2, 256), -1, np.int64)
+_ASCII_FOLDS[:, :0x80] = characters.FOLDS[:0x80] * (characters.KINDS[:0x80] >= np.array([[DIGIT], [LETTER]]))
+_ASCII_FOLDS[:, [_UNDERSCORE, _HASH]] = 0, -1
 # `characters.KINDS` and `characters.FOLDS`.
 _Table = tuple[Array, Array]
 
@@ -58,9 +62,10 @@ def _strip_all(data: Array, offsets: Array, stretches: Array, table: _Table, bar
         at, end, linked, repost = offsets[post], offsets[post + 1], False, False
         while True:
             stretch = stretches[row]
-            for place in range(np.uint64(at), np.uint64(min(stretch.start, end))):
-                bare.data[np.uint64(size)] = data[place]
-                size += 1
+            source, target = data[at : min(stretch.start, end)], bare.data[size:]
+            for place in range(len(source)):
+                target[place] = source[place]
+            size += len(source)
             if stretch.start >= end:
                 break
             linked |= stretch.kind == LINK
@@ -92,7 +97,14 @@ def _hashes(bare: Array, at: int, end: int, table: _Table, skip_digits: bool) ->
     kinds, folds = table
     state, letters, previous, least_kind = HASH_SEED, 0, 0, LETTER if skip_digits else DIGIT
     words, word_letters, tag_sum, tag_letters, tags, in_tag = state, 0, np.uint64(0), 0, 0, False
+    ascii_folds = _ASCII_FOLDS[int(skip_digits)]
     while at <= end:
+        while at < end and not in_tag:  # The usual case, for which one small table is enough.
+            fold = ascii_folds[bare[np.uint64(at)]]
+            if fold < 0:
+                break
+            state, letters = absorb(state, fold) if fold else state, letters + ((fold != 0) & (fold != previous))
+            previous, at = fold, at + 1
         code, size = np.int64(bare[np.uint64(at)]) if at < end else _SPACE, 1
         if code >= 0x80:
             code, size = decode(bare, at)

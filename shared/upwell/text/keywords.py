@@ -23,6 +23,7 @@ _GAP = ord(WORD_GAP)
 
 @kernel
 def is_phrase(key: Any) -> bool:
+    """Whether a keyword has more than one word."""
     return key & PHRASE_BIT != 0
 
 
@@ -34,6 +35,7 @@ def keyword_of(entry: Any) -> Any:
 
 @kernel
 def language_of(entry: Any) -> int:
+    """The number of the language that was added to a key."""
     return int(np.int64(entry & LANGUAGE_BITS))
 
 
@@ -72,6 +74,7 @@ def spell(tokens: Tokens, extents: Array) -> pl.Series:
 
 @kernel
 def _copy_out(tokens: Tokens, extents: Array) -> tuple[Array, Array]:
+    """The spellings from token `extents[r, 0]` to token `extents[r, 1]`, as the bytes and offsets of `strings`."""
     starts = tokens.starts[extents[:, 0]]
     ends = tokens.starts[extents[:, 1]] + tokens.sizes[extents[:, 1]]
     data, offsets = np.empty((ends - starts).sum(), np.uint8), np.zeros(len(extents) + 1, np.int64)

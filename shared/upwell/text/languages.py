@@ -5,11 +5,11 @@ from functools import cache
 from itertools import repeat
 from typing import Any
 
-import eldc
 import numpy as np
 import polars as pl
 
 from upwell.compiled import Array
+from upwell.model.errors import UpwellError
 from upwell.model.language_codes import NUMBERS, UNKNOWN, number_of
 from upwell.settings.detection import Filtering
 from upwell.text.copies import BareTexts
@@ -48,7 +48,7 @@ def languages_of(tags: pl.Series, bare: BareTexts, filtering: Filtering) -> Arra
 
 
 def _detect(texts: list[str], filtering: Filtering) -> Array:
-    choose = _chooser(filtering.languages)
+    choose = _chooser(filtering.languages, filtering.detector)
     if filtering.detector == "langdetect":
         return np.array([choose(text, _langdetect_scores(text)) for text in texts])
     # The best guess alone costs far less than the scores, and settles a post if it is a wanted language.
@@ -66,10 +66,13 @@ def _labels(wanted: tuple[str, ...]) -> dict[str, str]:
 
 
 @cache
-def _chooser(wanted: tuple[str, ...]) -> Callable[[str, Scores], int]:
+def _chooser(wanted: tuple[str, ...], detector: str) -> Callable[[str, Scores], int]:
     labels = _labels(wanted)
     romanised = not _OFTEN_ROMANISED.isdisjoint(wanted)
-    undetectable = any(code not in eldc.LANGUAGES and code not in _FILED_UNDER for code in wanted)
+    known = (
+        {name[:2] for name in _langdetect_factory().get_lang_list()} if detector == "langdetect" else _eldc().LANGUAGES
+    )
+    undetectable = any(code not in known and code not in _FILED_UNDER for code in wanted)
 
     stopwords = {code: set(words) for code, words in built_in_stopwords().items()}
 
@@ -88,8 +91,20 @@ def _chooser(wanted: tuple[str, ...]) -> Callable[[str, Scores], int]:
     return choose
 
 
+def _eldc() -> Any:
+    try:
+        import eldc
+    except ImportError:
+        raise UpwellError(
+            "--detector eld needs the package eldc: install upwell[eld], which needs a C compiler, "
+            "or use --detector langdetect"
+        ) from None
+    return eldc
+
+
 @cache
 def _eld() -> Any:
+    eldc = _eldc()
     eldc.init()
     detector = eldc.instance()
     detector.set_scores(eldc.MAX_SCORES)

@@ -6,7 +6,9 @@ _INSIDE = r"""(?=[\w#@$*"“\[]).{1,400}?(?<=\S)"""
 _EMPHASIS = re.compile(
     rf"(?<![A-Za-z0-9*])(\*{{1,3}}+|~~|\|\||`{{1,3}}+)({_INSIDE})\1(?![A-Za-z0-9])|(?<![\w@#/:])(_{{1,3}}+)({_INSIDE})\3(?!\w)"
 )
-_MARKDOWN_LINK = re.compile(r"!?\[([^\[\]\n]*+)\]\(([a-z]++://[^\s()]*+(?:\([^\s()]*+\))?[^\s()]*+|/[^\s()]*+)\)")
+_FIRST_UNDERSCORE = re.compile(r"_(?<![\w@#]_)")
+# The address is left out if it is only a path on the same site.
+_LINK = re.compile(r"!?\[([^\[\]\n]*)\]\((?:([a-z]+://(?:[^\s()]|\([^\s()]*\))*)|/[^\s()]*)\)")
 # Not the faces ">_<" and ">.<", a comparison such as ">50 dead", or the arrows of ">>> read this <<<".
 _QUOTED_LINE = re.compile(r"^[ \t]*+>(?:>?[ \t]|>?$|>?(?=[^\W\d_]|[\"“@#*\[]))[^\n]*+\n?", re.MULTILINE)
 _WORD_OUTSIDE_LINK = re.compile(r"(?<!\S)(?!\S*://|@)\S*?\w")
@@ -19,9 +21,9 @@ def without_markdown(text: str) -> str:
     'Bank of England said https://example.org 2*3*4'
     """
     if "](" in text:
-        text = _MARKDOWN_LINK.sub(lambda link: f"{link[1]} {link[2]}" if "://" in link[2] else link[1], text)
+        text = _LINK.sub(r"\1 \2", text)
     for _ in range(2):  # One kind of emphasis may be inside another.
-        if not ("*" in text or "_" in text or "`" in text or "~~" in text or "||" in text):
+        if text.count("*") < 2 and not ("`" in text or "~~" in text or "||" in text or _FIRST_UNDERSCORE.search(text)):
             break
         text = _EMPHASIS.sub(r"\2\4", text)
     return text

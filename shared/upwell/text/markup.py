@@ -2,9 +2,11 @@
 
 import html
 import re
-from collections.abc import Callable
+from functools import lru_cache
 
 import polars as pl
+
+from upwell.text.rewriting import one_by_one, where
 
 _BLOCKS = (
     "address|article|aside|blockquote|br|dd|div|dl|dt|figcaption|figure|footer|h[1-6]|header|"
@@ -17,11 +19,15 @@ _INLINE = (
 # The last tag may have lost its end, where an export cut the text.
 _REST_OF_TAG = r"""(?:[\s/](?:"[^"<]*"|[^<>])*(?:>|$)|>)"""
 # People write "<3", "a<b" and "<your name>" too, so a text is taken for HTML only if it has one of these.
-_SURELY_HTML = rf"(?i)</(?:{_BLOCKS}|{_INLINE})>|<(?:p|br|hr) ?/?>|<(?:{_BLOCKS}|{_INLINE})\s[^<>=]*=\s*[\x22'\w]"
+_SURELY_HTML = re.compile(
+    rf"(?i)</(?:{_BLOCKS}|{_INLINE})>|<(?:p|br|hr) ?/?>|<(?:{_BLOCKS}|{_INLINE})\s[^<>=]*=\s*[\x22'\w]"
+)
 _UNSHOWN = r"(?is)<script\b.*?</script>|<style\b.*?</style>|<!--.*?-->|<!doctype[^<>]*>"
 _QUOTE_OPENS, _QUOTE_CLOSES = "\x02", "\x03"
 
 _ENTITY = re.compile("&#?[0-9A-Za-z]{1,8};")
+_character = lru_cache(maxsize=1000)(html.unescape)
+_DISCORD_EMOJI, _DISCORD_MENTION = re.compile(r"<a?(:\w+:)\d+>"), re.compile(r"<@[!&]?(\d+)>")
 # R writes a character that its encoding lacks as <U+1F602>, and a byte that it cannot read as <f0>.
 _R_ESCAPES = re.compile(r"(?:<U\+[0-9A-F]{4,8}>|<[89abcef][0-9a-f]>|<d[0-9]>)+")
 _R_CHARACTER = re.compile(r"<U\+([0-9A-F]+)>")
@@ -33,36 +39,41 @@ def without_html(texts: pl.Series) -> pl.Series:
     >>> without_html(pl.Series(["<p>Marks &amp; <b>Spencer</b><br>caf<U+00E9></p>", "a<b <3"])).to_list()
     ['Marks & Spencer\ncafé', 'a<b <3']
     """
-    texts = _where(texts, "<", lambda some: _where(_without_codes(some), _SURELY_HTML, _without_tags))
-    return _unescaped(_unescaped(texts))  # Twice, since posts that were passed on by a feed carry "&amp;amp;".
+    return where(without_tags(texts), "[&<]", one_by_one(decoded))
 
 
 def html_text(markup: pl.Series) -> pl.Series:
     """The text of posts that are known to be HTML. A block starts a line, and a quoted line starts with "> "."""
-    return _unescaped(_without_tags(markup))
+    return where(_stripped(markup), "&", one_by_one(_unescaped))
 
 
-def _where(texts: pl.Series, pattern: str, rewrite: Callable[[pl.Series], pl.Series]) -> pl.Series:
-    """The texts, with those that match `pattern` rewritten."""
-    rows = texts.str.contains(pattern).arg_true()
-    return texts.clone().scatter(rows, rewrite(texts.gather(rows))) if len(rows) else texts
+def without_tags(texts: pl.Series) -> pl.Series:
+    """The first half of `without_html`."""
+    return where(texts, _SURELY_HTML.pattern, _stripped)
 
 
-def _each(rewrite: Callable[[str], str]) -> Callable[[pl.Series], pl.Series]:
-    return lambda texts: pl.Series(list(map(rewrite, texts.to_list())), dtype=pl.String)
+def decoded(text: str) -> str:
+    """The second half, for one text. Discord's <:name:id> becomes :name:, and its <@!id> becomes @id."""
+    if "<" in text:
+        text = _DISCORD_MENTION.sub(r"@\1", _DISCORD_EMOJI.sub(r" \1 ", _R_ESCAPES.sub(_r_characters, text)))
+    return _unescaped(_unescaped(text))  # Twice, since posts that were passed on by a feed carry "&amp;amp;".
 
 
-def _unescaped(texts: pl.Series) -> pl.Series:
-    return _where(texts, _ENTITY.pattern, _each(lambda text: _ENTITY.sub(lambda found: html.unescape(found[0]), text)))
+def has_html(text: str) -> bool:
+    return "<" in text and _SURELY_HTML.search(text) is not None
 
 
-def _without_tags(markup: pl.Series) -> pl.Series:
+def _unescaped(text: str) -> str:
+    return _ENTITY.sub(lambda entity: _character(entity[0]), text) if "&" in text else text
+
+
+def _stripped(markup: pl.Series) -> pl.Series:
     markup = markup.str.replace_all(_UNSHOWN, "")
     markup = markup.str.replace_all(f"(?i)<blockquote{_REST_OF_TAG}", f"\n{_QUOTE_OPENS}")
     markup = markup.str.replace_all("(?i)</blockquote>", f"\n{_QUOTE_CLOSES}")
     markup = markup.str.replace_all(f"(?i)(?:</?(?:{_BLOCKS}){_REST_OF_TAG}\\s*)+", "\n")
     markup = markup.str.replace_all(f"</?[A-Za-z][A-Za-z0-9-]*{_REST_OF_TAG}", "")
-    return _where(markup, f"[{_QUOTE_OPENS}{_QUOTE_CLOSES}]", _each(_with_quote_signs)).str.strip_chars()
+    return where(markup, f"[{_QUOTE_OPENS}{_QUOTE_CLOSES}]", one_by_one(_with_quote_signs)).str.strip_chars()
 
 
 def _with_quote_signs(text: str) -> str:
@@ -72,12 +83,6 @@ def _with_quote_signs(text: str) -> str:
         if words := line.replace(_QUOTE_OPENS, "").replace(_QUOTE_CLOSES, "").strip():
             lines.append(f"> {words}" if depth else words)
     return "\n".join(lines)
-
-
-def _without_codes(texts: pl.Series) -> pl.Series:
-    """Discord's <:name:id> becomes :name:, and its <@!id> becomes @id."""
-    texts = texts.str.replace_all(r"<a?(:[0-9A-Za-z_]+:)[0-9]+>", " $1 ").str.replace_all(r"<@[!&]?([0-9]+)>", "@$1")
-    return _where(texts, _R_ESCAPES.pattern, _each(lambda text: _R_ESCAPES.sub(_r_characters, text)))
 
 
 def _r_characters(escapes: re.Match[str]) -> str:

@@ -5,6 +5,7 @@ import polars as pl
 from icu4py.breakers import WordBreaker
 
 from upwell.compiled import Array, buffers, strings
+from upwell.text.hints import byte_pairs, where_hinted
 
 # Counts as a space, and is left out of spellings.
 WORD_GAP = "\x1f"
@@ -14,6 +15,11 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005-\u3005\u3041-\u30ff\u
 _IS_UNSPACED = np.zeros(0x10000, np.bool_)
 for _first, _last in zip(_UNSPACED[::3], _UNSPACED[2::3], strict=True):
     _IS_UNSPACED[ord(_first) : ord(_last) + 1] = True
+# A character's first two bytes stand for a block of 64 codes.
+_BLOCKS = _IS_UNSPACED.reshape(16, 64, 64).any(axis=2)
+_HINTS = byte_pairs(
+    *((bytes([0xE0 + lead]), bytes((0x80 + np.flatnonzero(row)).tolist())) for lead, row in enumerate(_BLOCKS))
+)
 _WEIBO_TAG = f"([#＃][0-9A-Za-z]*[{_UNSPACED}][0-9A-Za-z{_UNSPACED}]*)[#＃]"  # The second sign starts no other tag.
 _TAG_SO_FAR = r"[#＃][\w·･゠〜～〃゛゜]*$"
 _TAG_GOES_ON = r"^[\w·･゠〜～〃゛゜]*$"
@@ -21,11 +27,7 @@ _TAG_GOES_ON = r"^[\w·･゠〜～〃゛゜]*$"
 
 def prepare(own: pl.Series) -> pl.Series:
     """Texts that went through `own_words`, as the tokeniser should see them."""
-    data, offsets = buffers(own)
-    rows = np.flatnonzero(np.diff(_unspaced_characters(data).searchsorted(offsets)))
-    if not len(rows):
-        return own
-    return own.clone().scatter(rows, _segmented(own.gather(rows).str.replace_all(_WEIBO_TAG, "${1} ")))
+    return where_hinted(own, _HINTS, lambda some: _segmented(some.str.replace_all(_WEIBO_TAG, "${1} ")))
 
 
 def _unspaced_characters(data: Array) -> Array:

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import frozen
-from upwell.text.markup import without_html
+from upwell.text.markup import decoded, has_html, without_tags
 from upwell.text.own_words import own_words
 from upwell.text.stretches import MENTION, stretches_of
 
@@ -20,7 +20,7 @@ def shown_text(text: str) -> str:
     >>> shown_text("<p>Marks &amp; Spencer</p>")
     'Marks & Spencer'
     """
-    return str(without_html(pl.Series([text]))[0]) if "<" in text or "&" in text else text
+    return decoded(without_tags(pl.Series([text])).item() if has_html(text) else text)
 
 
 def plain_words(text: str) -> str:

@@ -3,6 +3,8 @@
 The kernels read one post's folded characters, `chars`, and their `kinds`. Both end in padding, so they can look ahead.
 """
 
+import numpy as np
+
 from upwell.compiled import Array, inline, loop
 from upwell.text.characters import DIGIT, LETTER, SIGN, SPACE
 
@@ -45,6 +47,15 @@ def starts_word(chars: Array, kinds: Array, sign: int) -> bool:
     if char == _DOLLAR:
         return kinds[sign + 1] == LETTER and chars[sign + 1] < 0x80
     return char == _HASH or (char == _AT and not after_word)
+
+
+@inline
+def may_go_on(chars: Array, kinds: Array, at: int) -> bool:
+    """A quick test that spares most words `word_end`: whether the sign or space at `at` could belong to the word."""
+    char, following = chars[np.uint64(at)], np.uint64(at + 1)
+    if char == _SPACE:
+        return chars[following] == _PERCENT
+    return (kinds[following] >= DIGIT) | (char == _PERCENT) | (char == _PLUS) | (char == _HASH)
 
 
 @loop

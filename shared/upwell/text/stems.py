@@ -22,6 +22,7 @@ _KOREAN_PARTICLES = _affixes(
 
 @loop
 def _stands_at(chars: Array, start: int, affix: Array) -> bool:
+    """Whether the characters at `start` are those of `affix`, a row of `_affixes`."""
     for place in range(affix[0]):  # noqa: SIM110 (Numba compiles no generator expressions)
         if chars[start + place] != affix[1 + place]:
             return False
@@ -30,6 +31,7 @@ def _stands_at(chars: Array, start: int, affix: Array) -> bool:
 
 @loop
 def arabic_stem(chars: Array, start: int, end: int) -> tuple[int, int]:
+    """The start and end of the stem of the folded word `chars[start:end]`."""
     for prefix in _ARABIC_PREFIXES:
         if end - start - prefix[0] >= 3 and _stands_at(chars, start, prefix):
             start += prefix[0]
@@ -45,7 +47,10 @@ def arabic_stem(chars: Array, start: int, end: int) -> tuple[int, int]:
 
 @loop
 def korean_stem_end(chars: Array, start: int, end: int) -> int:
-    """Strips until nothing matches, so that a name which ends like a particle has one stem, bare or not."""
+    """The end of the stem of the word `chars[start:end]`.
+
+    It strips until nothing matches, so that a name which ends like a particle has one stem, bare or not.
+    """
     row = 0
     while row < len(_KOREAN_PARTICLES):
         particle = _KOREAN_PARTICLES[row]

@@ -1,6 +1,5 @@
 """Flags the function words of each post's language, which cannot begin or end a keyword."""
 
-from collections import defaultdict
 from functools import cache, lru_cache
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -8,29 +7,45 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, inline, loop
+from upwell.compiled import Array, loop
 from upwell.compiled.hashing import find, index_of, mix
-from upwell.model.language_codes import LANGUAGE_COUNT, number_of
+from upwell.model.language_codes import LANGUAGE_COUNT, NUMBERS
 from upwell.text.accents import EVERY_LETTER, Accents, accents, accents_in
 from upwell.text.capitals import Cases, is_name, is_shouted_post
-from upwell.text.characters import character_at
+from upwell.text.characters import CAPITALS, KINDS, character_at
 from upwell.text.tokens import ACCENTED, STOP, Tokens
 from upwell.text.words import tokens_of
 
-# Each list is known by a bit. These are the first, and the other languages' follow.
-_USERS, _ENGLISH, _SURELY_ENGLISH = 1, 2, 4
+# Each list is known by a bit. These are the first, and the other languages' follow. A word is first looked up without
+# its accents, and _LOOK_AGAIN says that it may be on a list with them.
+_LOOK_AGAIN, _USERS, _ENGLISH, _SURELY_ENGLISH = 1, 2, 4, 8
 # English function words that are ordinary words elsewhere, like the French "but", and so are no sign of English.
 _FALSE_FRIENDS = "a i s t am an as but can do her me more most no not once or so".split()  # noqa: SIM905
-_FIRST_BYTE_BEYOND_LATIN, _Z = 0xCA, ord("Z")
+_FIRST_BYTE_BEYOND_LATIN = 0xCA
+_SMALL_A, _SMALL_Z = map(ord, "az")
 
 
-class Stopwords(NamedTuple):
-    """The word whose key is `keys[w]` is on the lists whose bits are in `lists[w]`. `index` is for `find`."""
+class _Stopwords(NamedTuple):
+    """The word whose key is `keys[w]` is on the lists whose bits are in `lists[w + 1]`. `index` is for `find`."""
 
     list_of_language: Array
     keys: Array
     index: Array
     lists: Array
+
+
+def flag_stopwords(tokens: Tokens, languages: Array, users: tuple[str, ...]) -> Array:
+    """Set STOP in `tokens.flags`. Returns whether each post reads as English although its language is another.
+
+    A short post is often taken for the wrong language. So one that has as many function words of English alone as of
+    its own language alone gets the English list too.
+    """
+    stopwords = _stopwords_with(users)
+    lists, english = np.empty(len(tokens.keys), np.int64), np.empty(len(languages), np.bool_)
+    _look_up(tokens, stopwords, accents(), lists)
+    _flag(tokens, languages, stopwords.list_of_language, lists, english)
+    _free_names(tokens, lists, (KINDS, CAPITALS))
+    return english
 
 
 @cache
@@ -40,26 +55,26 @@ def built_in_stopwords() -> dict[str, list[str]]:
 
 
 @lru_cache(maxsize=4)
-def stopwords_with(users: tuple[str, ...]) -> Stopwords:
+def _stopwords_with(users: tuple[str, ...]) -> _Stopwords:
     """The built-in lists, and the user's own words, which hold for every language."""
     built_in = built_in_stopwords()
     bits = {code: _SURELY_ENGLISH << place for place, code in enumerate(built_in, 1)} | {"en": _ENGLISH}
     # A post in a language with no list is most often a short or mixed English one.
     list_of_language = np.full(LANGUAGE_COUNT, _ENGLISH | _USERS, np.int64)
     for code, bit in (bits | {"ms": bits["id"]}).items():
-        list_of_language[number_of(code)] = bit | _USERS
+        list_of_language[NUMBERS[code]] = bit | _USERS
 
-    listed = [(words, bits[code], code) for code, words in built_in.items()] + [(list(users), _USERS, "und")]
-    listed.append(([word for word in built_in["en"] if word not in _FALSE_FRIENDS], _SURELY_ENGLISH, "en"))
-    sizes = [len(words) for words, _, _ in listed]
-    tokens = tokens_of(pl.Series([word for words, _, _ in listed for word in words], dtype=pl.String))
-    forms = np.zeros((sum(sizes), 2), np.uint64)
-    _fill_forms(tokens, np.repeat([number_of(code) for _, _, code in listed], sizes), accents(), forms)
-    lists: defaultdict[int, int] = defaultdict(int)
-    for key, bit in zip(forms.ravel().tolist(), np.repeat([bit for _, bit, _ in listed], sizes).repeat(2).tolist()):  # noqa: B905
-        lists[key] |= bit
+    listed = [(word, bits[code], code) for code, words in built_in.items() for word in words]
+    listed += [(word, _SURELY_ENGLISH, "en") for word in built_in["en"] if word not in _FALSE_FRIENDS]
+    listed += [(word, _USERS, "und") for word in users]
+    words, word_bits, codes = zip(*listed, strict=True)
+    tokens, forms = tokens_of(pl.Series(words)), np.zeros((len(listed), 2), np.uint64)
+    _fill_forms(tokens, np.array([NUMBERS[code] for code in codes]), accents(), forms)
+    lists = dict.fromkeys(tokens.keys.tolist(), _LOOK_AGAIN)
+    for (written, plain), bit in zip(forms.tolist(), word_bits, strict=True):
+        lists[written], lists[plain] = lists.get(written, 0) | bit, lists.get(plain, 0) | bit
     keys = np.array(list(lists), np.uint64)
-    return Stopwords(list_of_language, keys, index_of(keys), np.array(list(lists.values()), np.int64))
+    return _Stopwords(list_of_language, keys, index_of(keys), np.array([0, *lists.values()], np.int64))
 
 
 @loop
@@ -77,55 +92,54 @@ def _fill_forms(listed: Tokens, languages: Array, table: Accents, forms: Array) 
             forms[entry, 1] = forms[entry, 0] if needed else listed.keys[token]
 
 
-@inline
+@loop
 def _key_with_accents(tokens: Tokens, token: int, table: Accents) -> Any:
-    key = tokens.keys[token]
-    if tokens.flags[token] & ACCENTED:
-        borne = accents_in(tokens.data, tokens.starts[token], tokens.sizes[token], EVERY_LETTER, table)
-        key = mix(key, borne) if borne else key
-    return key
-
-
-@inline
-def _lists_of(tokens: Tokens, token: int, stopwords: Stopwords, table: Accents) -> int:
-    """The bits of the lists that a token is on."""
-    row = find(stopwords.index, stopwords.keys, _key_with_accents(tokens, token, table))
-    return stopwords.lists[row] * (row >= 0)
-
-
-@inline
-def flag_stopwords(
-    tokens: Tokens, post: int, language: int, stopwords: Stopwords, table: Accents, cases: Cases
-) -> bool:
-    """Set STOP in the flags of one post's tokens. Returns whether the post reads as English in spite of its `language`.
-
-    A short post is often taken for the wrong language. So one that has as many function words of English alone as of
-    its own language alone gets the English list too.
-    """
-    own, first, end = stopwords.list_of_language[language], tokens.firsts[post], tokens.firsts[post + 1]
-    english_words = own_words = 0
-    capitalised = False
-    for token in range(np.uint64(first), np.uint64(end)):
-        lists, start = _lists_of(tokens, token, stopwords, table), tokens.starts[token]
-        stops, last_byte = lists & own != 0, tokens.data[np.uint64(start + tokens.sizes[token] - 1)]
-        tokens.flags[token] |= STOP * stops
-        english_words += (lists & _SURELY_ENGLISH != 0) & (not stops)
-        own_words += stops & (lists & _ENGLISH == 0) & (tokens.data[np.uint64(start)] < _FIRST_BYTE_BEYOND_LATIN)
-        capitalised |= (lists != 0) & (tokens.sizes[token] > 1) & ((last_byte <= _Z) | (last_byte >= 0x80))
-    english = english_words >= max(own_words, 1)
-    for token in range(first, end if english else 0):
-        tokens.flags[token] |= STOP * (_lists_of(tokens, token, stopwords, table) & _ENGLISH != 0)
-    if capitalised:
-        _free_names(tokens, post, stopwords, table, cases)
-    return english
+    """A token's key, changed by any accents that it has."""
+    borne = accents_in(tokens.data, tokens.starts[token], tokens.sizes[token], EVERY_LETTER, table)
+    return mix(tokens.keys[token], borne) if borne else tokens.keys[token]
 
 
 @loop
-def _free_names(tokens: Tokens, post: int, stopwords: Stopwords, table: Accents, cases: Cases) -> None:
-    """Clear STOP on the tokens of one post that capitals make names. The user's stopwords stay what they are."""
-    if is_shouted_post(tokens, post, cases):
-        return
-    for token in range(tokens.firsts[post], tokens.firsts[post + 1]):
-        capital = tokens.flags[token] & STOP and cases[1][character_at(tokens.data, tokens.starts[token])[0]]
-        if capital and is_name(tokens, post, token, cases) and not _lists_of(tokens, token, stopwords, table) & _USERS:
-            tokens.flags[token] ^= STOP
+def _look_up(tokens: Tokens, stopwords: _Stopwords, table: Accents, lists: Array) -> None:
+    """Write to `lists[t]` the bits of the lists that token `t` is on."""
+    index, keys, lists_of_word = stopwords.index, stopwords.keys, stopwords.lists
+    for token in range(len(lists)):
+        lists[token] = lists_of_word[np.uint64(find(index, keys, tokens.keys[token]) + 1)]
+    for token in range(len(lists)):
+        if tokens.flags[token] & ACCENTED and lists[token]:
+            lists[token] = lists_of_word[find(index, keys, _key_with_accents(tokens, token, table)) + 1]
+
+
+@loop
+def _flag(tokens: Tokens, languages: Array, list_of_language: Array, lists: Array, english: Array) -> None:
+    """Set STOP on each token whose `lists` have one of its post's. Sets `english[p]` as `flag_stopwords` returns it."""
+    for post in range(len(languages)):
+        used = list_of_language[languages[post]]
+        first, end = np.uint64(tokens.firsts[post]), np.uint64(tokens.firsts[post + 1])
+        english_words = own_words = 0
+        for token in range(first, first if used & _ENGLISH else end):
+            english_words += lists[token] & (_SURELY_ENGLISH | used) == _SURELY_ENGLISH
+        for token in range(first, end if english_words else first):
+            own = lists[token] & used != 0 and lists[token] & _ENGLISH == 0
+            own_words += own and tokens.data[tokens.starts[token]] < _FIRST_BYTE_BEYOND_LATIN
+        english[post] = english_words >= max(own_words, 1)
+        used |= _ENGLISH * english[post]
+        for token in range(first, end):
+            tokens.flags[token] |= STOP * (lists[token] & used != 0)
+
+
+@loop
+def _free_names(tokens: Tokens, lists: Array, cases: Cases) -> None:
+    """Clear STOP on the tokens that capitals make names, unless their `lists` include the user's."""
+    data, starts, sizes, flags = tokens.data, tokens.starts, tokens.sizes, tokens.flags
+    post, judged, shouted = 0, -1, False
+    for token in range(len(lists)):
+        if _SMALL_A <= data[np.uint64(starts[token] + sizes[token] - 1)] <= _SMALL_Z:  # The quick answer for most.
+            continue
+        if flags[token] & STOP and cases[1][character_at(data, starts[token])[0]] and not lists[token] & _USERS:
+            while tokens.firsts[post + 1] <= token:
+                post += 1
+            if is_name(tokens, post, token, cases):
+                if judged != post:
+                    judged, shouted = post, is_shouted_post(tokens, post, cases)
+                flags[token] ^= STOP * (not shouted)

@@ -78,6 +78,7 @@ def _put(found: Array, count: int, start: int, end: int, kind: int) -> int:
 
 @inline
 def _scheme_ends(data: Array, at: int, end: int) -> bool:
+    """Whether "://" is at byte `at`."""
     return at + 2 < end and data[at] == _COLON and data[at + 1] == _SLASH and data[at + 2] == _SLASH
 
 

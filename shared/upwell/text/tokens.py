@@ -10,7 +10,7 @@ from upwell.compiled import Array, buffers, inline, longest_stretch, loop
 from upwell.compiled.hashing import HASH_SEED, absorb, mix
 from upwell.text import characters
 from upwell.text.characters import ACCENT, CODE_BITS, DIGIT, IGNORED, LAST_LATIN_OR_GREEK, LETTER, SIGN, SPACE, decode
-from upwell.text.signs import starts_word, word_end
+from upwell.text.signs import may_go_on, starts_word, word_end
 from upwell.text.stems import arabic_stem, korean_stem_end
 from upwell.text.stretches import MENTION, stretches_of
 
@@ -32,7 +32,10 @@ def _key_of(word: str) -> np.uint64:
 
 
 # "htt" and the like are what is left of a link in a post that was cut short.
-_NO_WORDS = tuple(map(_key_of, ["rt", "htt", "http", "https", "_", "__", "___"]))
+# Each key has a slot of its own, which its highest bits give.
+_NO_WORDS, _NO_WORD_SHIFT = np.zeros(256, np.uint64), np.uint64(56)
+for _key in map(_key_of, ["rt", "htt", "http", "https", "_", "__", "___"]):
+    _NO_WORDS[_key >> _NO_WORD_SHIFT] = _key
 
 
 class Tokens(NamedTuple):
@@ -85,21 +88,25 @@ def _scan(
                 hyphenates = char == _HYPHEN and start > 0 and kinds[start - 1] >= DIGIT
                 joined = joined if hyphenates or char in (_APOSTROPHE, _QUOTE) else 0
                 continue
+            # Most words end with their letters, so they are hashed while that end is sought.
+            state, previous, repeats, tripled = absorb(HASH_SEED, char), char, False, False
             while kinds[np.uint64(at)] >= DIGIT:
+                state, previous, repeats, tripled = _hash_step(state, previous, repeats, tripled, chars[np.uint64(at)])
                 at += 1
-            if kinds[np.uint64(at)] == SIGN or kind == DIGIT:
+            key, end = mix(state, 0), at
+            if (kinds[np.uint64(at)] == SIGN or kind == DIGIT) and may_go_on(chars, kinds, at):
                 at = word_end(chars, kinds, places, start, at)
-
-            possessive = chars[at - 2] == _APOSTROPHE and chars[at - 1] == _S and at - start > 2
-            end = at - 2 * possessive
-            key, tripled = _hash(chars, start, end)
-            if tripled or max(char, chars[end - 1]) >= _ARABIC_FIRST:
+                possessive = chars[at - 2] == _APOSTROPHE and chars[at - 1] == _S and at - start > 2
+                end = at - 2 * possessive
+                key, tripled = _hash(chars, start, end)
+            if tripled or max(char, chars[np.uint64(end - 1)]) >= _ARABIC_FIRST:
                 key = _stem_key(chars[start:end], kind == LETTER, stem)
-            kept = end - start <= LONGEST_WORD and key not in _NO_WORDS
+            kept = end - start <= LONGEST_WORD and _NO_WORDS[np.uint64(key) >> _NO_WORD_SHIFT] != key
             if kept:
-                size = places[end] - places[start]
-                keys[count], starts[count], sizes[count] = key, places[start], min(size, 0xFFFF)
-                flags[count] = joined | _flags(chars, kind, start, end, size)
+                row, place = np.uint64(count), places[np.uint64(start)]
+                size = places[np.uint64(end)] - place
+                keys[row], starts[row], sizes[row] = key, place, min(size, 0xFFFF)
+                flags[row] = joined | _flags(chars, kind, start, end, size)
                 count += 1
             joined = JOINED * kept
             at += kinds[np.uint64(at)] == SPACE
@@ -163,10 +170,14 @@ def _hash(chars: Array, start: int, end: int) -> tuple[Any, bool]:
     """A word's key, and whether it has three of a character in a row."""
     state, previous, repeats, tripled = HASH_SEED, 0, False, False
     for place in range(np.uint64(start), np.uint64(end)):
-        char = chars[place]
-        state, tripled = absorb(state, char), tripled | (repeats & (char == previous))
-        previous, repeats = char, char == previous
+        state, previous, repeats, tripled = _hash_step(state, previous, repeats, tripled, chars[place])
     return mix(state, 0), tripled
+
+
+@inline
+def _hash_step(state: Any, previous: int, repeats: bool, tripled: bool, char: int) -> tuple[Any, int, bool, bool]:
+    """Take in one more character: the hash, the last character, whether it repeated, and whether any came thrice."""
+    return absorb(state, char), char, char == previous, tripled | (repeats & (char == previous))
 
 
 @loop
