@@ -1,8 +1,12 @@
+import sys
+
 import polars as pl
 import pytest
 
+from upwell.model.errors import UpwellError
 from upwell.model.language_codes import CODES
 from upwell.settings.detection import Filtering
+from upwell.text import languages as module
 from upwell.text.copies import bare_texts
 from upwell.text.languages import UNWANTED, languages_of
 
@@ -12,6 +16,8 @@ INDONESIAN = "Jembatan di atas sungai itu sudah ditutup sejak pagi tadi karena b
 
 
 def languages(posts, *wanted, detector="eld"):
+    if detector == "eld":
+        pytest.importorskip("eldc")
     texts, tags = (pl.Series(column, dtype=pl.String) for column in zip(*posts, strict=True))
     found = languages_of(tags, bare_texts(texts), Filtering(wanted, detector))
     return [None if number == UNWANTED else CODES[number] for number in found]
@@ -30,3 +36,11 @@ def test_a_doubtful_post_is_kept():
 
 def test_a_language_that_the_detector_files_under_another_name_is_kept():
     assert languages([(INDONESIAN, None), (INDONESIAN, "in"), (ENGLISH, None)], "id") == ["id", "id", None]
+
+
+def test_a_missing_detector_is_named_with_what_to_do(monkeypatch):
+    monkeypatch.setitem(sys.modules, "eldc", None)
+    module._eld.cache_clear()
+    assert languages([(SPANISH, None)], "es", detector="langdetect") == ["es"]
+    with pytest.raises(UpwellError, match="--detector langdetect"):
+        languages_of(pl.Series([None], dtype=pl.String), bare_texts(pl.Series([SPANISH])), Filtering((), "eld"))

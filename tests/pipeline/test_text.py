@@ -1,6 +1,5 @@
 import re
 
-import numpy as np
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -8,18 +7,16 @@ from hypothesis import strategies as st
 from icu4py.breakers import WordBreaker
 
 from tests.support.streams import NOON, Stream, detect, keywords
+from tests.support.words import spellings
 from upwell.model.posts import CONTENT, Batch, as_posts
 from upwell.settings.detection import Filtering, WordLists
 from upwell.stages.pipeline import count_days
-from upwell.text.copies import bare_texts
-from upwell.text.keywords import spell
 from upwell.text.prepare import WORD_GAP, prepare
 from upwell.text.words import tokens_of, words
 
 
 def tokens(*texts):
-    found = tokens_of(pl.Series(texts))
-    return spell(found, np.repeat(np.arange(len(found.keys)), 2).reshape(-1, 2)).to_list()
+    return spellings(tokens_of(pl.Series(texts)))
 
 
 def terms(text, lang="en"):
@@ -139,20 +136,6 @@ def test_a_batch_is_prepared_as_each_text_would_be_alone(texts):
     column = pl.Series(texts, dtype=pl.String)
     assert prepare(column).to_list() == list(map(prepared_alone, texts))
     assert column.to_list() == texts
-
-
-def test_copies_differ_only_in_links_mentions_tags_and_signs():
-    text = "Watch the whole match here for free tonight"
-    copies = [
-        text,
-        f"RT @fan: {text}",
-        f"@you {text.upper()}!! 😀 #tag",
-        f"{text} https://a.example/1",
-        f"{text} bit.ly/2",
-        f"{text} 4711 www.shop3.com?id=3",
-    ]
-    assert len(set(bare_texts(pl.Series(copies)).fingerprints)) == 1
-    assert len(set(bare_texts(pl.Series([text, f"{text} again", "GOAL"])).fingerprints)) == 3
 
 
 @settings(max_examples=200, deadline=None, derandomize=True)

@@ -10,8 +10,8 @@ from upwell.text.markup import decoded, has_html, without_tags
 from upwell.text.own_words import own_words
 from upwell.text.stretches import MENTION, stretches_of
 
-_HEADING = re.compile(r"^#{1,6} ", re.MULTILINE)
-_EMPTY_BRACKETS = re.compile(r"\( *\)|\[ *\]|< *>")
+# Markdown's headings, and the brackets that a link stood in.
+_LEFT_OVER = re.compile(r"^ *#{1,6} |\( *\)|\[ *\]|< *>", re.MULTILINE)
 
 
 def shown_text(text: str) -> str:
@@ -29,11 +29,11 @@ def plain_words(text: str) -> str:
     >>> plain_words("RT @desk: **Power** is out :zap: in Elmwick, says @grid https://example.org/1")
     'Power is out in Elmwick, says @grid'
     """
-    data = _HEADING.sub("", own_words(pl.Series([text]))[0]).encode()
+    data = own_words(pl.Series([text])).item().encode()
     kept, at = [], 0
     for start, end, kind in stretches_of(np.frombuffer(data, np.uint8), frozen(np.array([0, len(data)]))).tolist():
         if kind != MENTION:
             kept.append(data[at:start])
             at = end
-    lines = _EMPTY_BRACKETS.sub("", b" ".join(kept).decode()).splitlines()
+    lines = _LEFT_OVER.sub("", b" ".join(kept).decode()).splitlines()
     return "\n".join(" ".join(line.split()) for line in lines if line.strip())
