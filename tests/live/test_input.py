@@ -62,6 +62,14 @@ def test_overlapping_exports_and_a_second_run_count_each_post_once(stream):
     assert not any(piece.closes.ends_day for piece in stream.pieces if piece.closes)
 
 
+def test_a_later_file_deletes_posts_of_the_open_window_and_of_a_closed_one(stream, tmp_path):
+    stream.run(stream.file("a", [NOON, NOON + 400]))
+    deletions = [{"action": "withdraw post", "id": str(at), "created_at": iso(at)} for at in (NOON, NOON + 400)]
+    (later := tmp_path / "b").write_text("\n".join([*map(json.dumps, deletions), post("new", NOON + 500).decode()]))
+    stream.run(str(later))
+    assert (stream.pieces[-1].events["id"].to_list(), stream.rejected) == ([str(NOON), str(NOON + 400)], [])
+
+
 def test_newer_posts_for_the_window_that_the_last_input_closed_are_not_lost(stream, caplog):
     stream.run(stream.file("a", [NOON, NOON + 100]), keep_open=False)
     stream.run(stream.file("b", [NOON + 50, NOON + 200, NOON + 900]), keep_open=False)

@@ -66,7 +66,10 @@ class FileIntake:
             batch.rejected += self._set_aside(closed, "window closed", self._last_closed)
             batch.rejected += self._set_aside(future, "future", "dated after the present")
         if len(self.in_open_window):
-            fresh = rows.join(self.in_open_window, on=IDENTITY, how="anti", maintain_order="left")
+            # A deletion can have the id and the time of its post.
+            known = self.in_open_window.with_columns(is_post=True)
+            fresh = rows.with_columns(is_post=_IS_POST).join(known, known.columns, "anti", maintain_order="left")
+            fresh = fresh.drop("is_post")
             batch.dropped["repeat"] += len(rows) - len(fresh)
             rows = fresh
         if self.sequencer.state.input_ended is not None:
