@@ -2,6 +2,7 @@
 
 python -m benchmarks.relate speed
 python -m benchmarks.relate accuracy POSTS --until 2022-03-11 --until 2021-11-15
+python -m benchmarks.relate groups POSTS --until 2021-10-13
 """
 
 import resource
@@ -15,10 +16,11 @@ import numpy as np
 import polars as pl
 
 from tests.support.timelines import days_of, found_pairs, planted, recent_of, weekly
-from upwell.model.days import FLOOR, TERMS
+from upwell.model.days import FLOOR, LONGEST_TERM, TERMS
 from upwell.model.posts import Batch
 from upwell.reading import read_in_order
 from upwell.relations.daily_counts import count_days
+from upwell.relations.files import read_days
 from upwell.relations.nearest import nearest_pairs
 from upwell.relations.pairs import related_pairs
 from upwell.relations.warping import allowed_warp
@@ -31,6 +33,8 @@ DAYS = 30
 TOP = 440
 LEAST_NPMI = 0.2
 SEEDS = range(5)
+SIZES = range(1, LONGEST_TERM + 1)
+JUDGED_GROUPS = 30
 
 
 @click.group()
@@ -79,7 +83,7 @@ def share_posts(relations, texts):
     runs = dict(zip(terms, map(tuple, word_keys(terms)), strict=True))
     wanted, posts_of = set(runs.values()), defaultdict(set)
     for post, words in enumerate(word_keys(texts)):
-        for run in wanted & {tuple(words[at : at + size]) for size in (1, 2, 3) for at in range(len(words))}:
+        for run in wanted & {tuple(words[at : at + size]) for size in SIZES for at in range(len(words))}:
             posts_of[run].add(post)
 
     def npmi(a, b):
@@ -106,12 +110,12 @@ def mean_of(passed):
 @click.argument("path")
 @click.option("--until", "ends", multiple=True, required=True, type=date.fromisoformat)
 def accuracy(path, ends):
-    """The co-occurrence proxy for the 30 days to each end, and planted pairs in the first of those periods."""
+    """For the 30 days to each end, how well similarity alone predicts shared posts. Then planted pairs in the first."""
     posts = pl.concat(batch.posts for batch in read_in_order([path], Reading()))
     for end in ends:
         month = posts.filter(pl.col("created_at").dt.date().is_between(end - timedelta(DAYS - 1), end))
         days = list(count_days(map(Batch, month.iter_slices(32_000)), Filtering(), WordLists()))
-        listed = related_pairs(recent_of(days), Relating())
+        listed = sorted(related_pairs(recent_of(days), Relating()), key=lambda pair: -pair["similarity"])
         printed = related_pairs(recent_of(days), Relating(scale="none", min_similarity=-np.inf))[:TOP]
         passed, passed_printed = np.split(share_posts(listed + printed, month["text"].to_list()), [len(listed)])
         similarity, chance = (np.array([pair[field] for pair in listed]) for field in ("similarity", "chance"))
@@ -122,6 +126,19 @@ def accuracy(path, ends):
         )
         if end == ends[0]:
             report_planted(days)
+
+
+@main.command()
+@click.argument("path")
+@click.option("--until", type=date.fromisoformat)
+def groups(path, until):
+    """The best pair of each of the best groups, and all pairs for the same concept, for someone to judge."""
+    listed = related_pairs(read_days([path], DAYS, until, Reading(), Filtering(), WordLists()), Relating())
+    best = {pair["group"]: pair for pair in listed[::-1] if pair["group"]}
+    for number, pair in sorted(best.items())[:JUDGED_GROUPS]:
+        print(f"{number}. {pair['subject']}: {pair['a']} + {pair['b']} ({pair['kind']})")
+    print(f"Of {len(best)} groups and {len(listed)} pairs, these are for the same concept:")
+    print("; ".join(f"{pair['a']} = {pair['b']}" for pair in listed if pair["kind"] == "same concept"))
 
 
 def report_planted(days):

@@ -11,6 +11,7 @@ import pytest
 from tests.support.in_process import run
 from upwell.calibration.deviation import deviations
 from upwell.calibration.findings import calibrate
+from upwell.calibration.plot import plot_of
 from upwell.calibration.usage import SHORTEST_WINDOW, measure_usage
 from upwell.model.errors import UpwellError
 from upwell.model.posts import CONTENT, Batch, as_posts
@@ -84,6 +85,26 @@ def test_a_thinner_stream_is_advised_a_longer_window():
     busy, thin = (calibrated(stream(chances, 10_000, hours * 3600)).window for hours in (1, 48))
     # Noise equals the real deviation of 0.5 at 4 uses a window: 48 seconds, and 38 minutes.
     assert (busy, thin) == (60, 3600)
+
+
+def drawn(posts):
+    image = ElementTree.fromstring(plot_of(calibrated(posts)))
+    return {node.get("id"): node for node in image.iter()}, "".join(image.itertext())
+
+
+def test_the_plot_advises_the_first_size_at_which_its_noise_is_below_its_real_deviation():
+    chances = {f"topic{n}": lambda time, n=n: 0.03 * (1 + 0.7 * np.sin(12 * time + n)) for n in range(20)}
+    nodes, text = drawn(stream(chances | {"basically": 0.5, "anyway": 0.3}, 10_000, 3600))
+    noise, real = ([point.split(",") for point in nodes[name].get("points").split()] for name in ("noise", "real"))
+    crossing = next(x for (x, y), (_, real_y) in zip(noise, real, strict=True) if float(y) >= float(real_y))
+    assert nodes["advised"].get("d").startswith(f"M{crossing} ") and crossing != noise[0][0]
+    assert "advised: 1m" in text
+    assert set("".join(nodes["learned"].itertext()).split()) == {"basically", "anyway"}
+
+
+def test_the_plot_says_at_least_when_the_sample_is_too_short():
+    _, text = drawn(stream({f"topic{n}": 0.05 for n in range(10)}, 2400, 600))
+    assert "advised: 1m at least" in text
 
 
 @pytest.mark.parametrize("posts", [[], stream({"basically": 0.5}, 50), stream({"basically": 0.5}, 1000, seconds=5)])

@@ -11,5 +11,7 @@ def await_publication(link: Link) -> None:
     closed = (snapshots.load(link, journal.STATE, journal.Checkpoint) or journal.Checkpoint()).spans
     while (published := Follower(link).latest).spans < closed:
         link.stopping.wait(0.2)
-    while (snapshots.load(link, dtw.STATE, dtw.Related) or dtw.Related()).day < published.day:
+    while not (snapshots.load(link, dtw.STATE, dtw.Related) or dtw.Related()).covers(
+        published.day, published.day_posts
+    ):
         link.stopping.wait(0.2)

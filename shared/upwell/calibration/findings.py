@@ -21,9 +21,14 @@ BAR_WIDTH = 40
 class Findings:
     words: pl.DataFrame  # See `judge_words`.
     curve: pl.DataFrame  # See `deviation_curve`.
-    window: int | None
+    window: int | None  # With its `reason`; see `advised_size`.
+    reason: str
     all_uses: int
     seconds: int
+
+    @property
+    def advised(self) -> str:
+        return format_window(self.window) if self.window else f"{format_window(self.curve['size'][-1])} at least"
 
 
 def calibrate(batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists) -> Findings:
@@ -34,7 +39,7 @@ def calibrate(batches: Iterable[Batch], filtering: Filtering, word_lists: WordLi
     windows = usage.volumes["window"].to_numpy()
     seconds = int(windows.max() - windows.min() + 1) * SHORTEST_WINDOW
     return Findings(
-        judge_words(usage, measured), curve, advised_size(curve), int(usage.volumes["volume"].sum()), seconds
+        judge_words(usage, measured), curve, *advised_size(curve), int(usage.volumes["volume"].sum()), seconds
     )
 
 
@@ -42,16 +47,12 @@ def advice(findings: Findings) -> Iterator[str]:
     """Lines for a terminal."""
     yield "window  deviation  without noise"
     longest_bar = max(*findings.curve["deviation"], 1)
-    for size, deviation, real in findings.curve.iter_rows():
+    for size, deviation, real, _ in findings.curve.iter_rows():
         bar = "█" * round(BAR_WIDTH * real / longest_bar)
         bar = bar.ljust(round(BAR_WIDTH * deviation / longest_bar), "░")
         yield f"{format_window(size):>6}  {deviation:9.2f}  {real:13.2f}  {bar}"
 
-    if findings.window:
-        yield f"Advised: --window {format_window(findings.window)}, the shortest at which the deviation levels off."
-    else:
-        longest = format_window(findings.curve["size"][-1])
-        yield f"Advised: --window {longest} at least. The deviation still falls at that size, the longest tested."
+    yield f"Advised: --window {findings.advised}, {findings.reason}."
 
     known = pl.col("verdict") == "built in"
     medians = [findings.words.filter(group).select(pl.median("deviation")).item() for group in (known, ~known)]

@@ -6,13 +6,15 @@ from collections.abc import Callable
 from jinja2 import Environment, PackageLoader
 
 from upwell.calibration.findings import Findings
-from upwell.calibration.stopwords import MOST_DEVIATION
+from upwell.calibration.stopwords import MOST_DEVIATION, MOST_DEVIATION_WITHOUT_CASE
+from upwell.calibration.window_size import SMALL_DEVIATION
 from upwell.model.windows import format_window
 from upwell.output.display import printable
 
 WIDTH, HEIGHT = 440, 330
 DEVIATION_TICKS = [0.03, 0.1, 0.3, 1, 3, 10]
 LINE_HEIGHT = 14
+MOST_LABELS = 24  # Of learned words, the most used.
 
 
 def _log_axis(least: float, most: float, length: float) -> Callable[[float], float]:
@@ -30,6 +32,7 @@ def plot_of(findings: Findings) -> str:
         (x_of_uses(uses), y_of(deviation), printable(word), verdict)
         for word, uses, deviation, verdict in words.iter_rows()
     ]
+    learned = [dot for dot in dots if dot[3] == "learned"]
 
     template = Environment(loader=PackageLoader("upwell.calibration", "."), autoescape=True).get_template("plot.svg")
     return template.render(
@@ -40,12 +43,16 @@ def plot_of(findings: Findings) -> str:
         use_ticks=[(x_of_uses(uses), f"{uses:,}") for uses in decades],
         curves={
             name: [(x_of_size(size), y_of(value)) for size, value in findings.curve.select("size", name).iter_rows()]
-            for name in ("deviation", "real")
+            for name in ("deviation", "real", "noise")
         },
-        advised=findings.window and (x_of_size(findings.window), format_window(findings.window)),
-        limit=y_of(MOST_DEVIATION),
+        advised=(x_of_size(findings.window or sizes[-1]), findings.advised, findings.reason),
+        small=(y_of(SMALL_DEVIATION), SMALL_DEVIATION),
+        limit=(y_of(MOST_DEVIATION), MOST_DEVIATION, MOST_DEVIATION_WITHOUT_CASE),
         dots=dots,
-        labels=_spaced_labels(dots),
+        labels=_spaced_labels([dot for dot in dots if dot[1] < y_of(MOST_DEVIATION) - LINE_HEIGHT]),
+        learned=sorted(learned[:MOST_LABELS], key=lambda dot: dot[1]),
+        unlabelled=len(learned[MOST_LABELS:]),
+        line_height=LINE_HEIGHT,
     )
 
 
