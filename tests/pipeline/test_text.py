@@ -8,9 +8,7 @@ from icu4py.breakers import WordBreaker
 
 from tests.support.streams import NOON, Stream, detect, keywords
 from tests.support.words import spellings
-from upwell.model.posts import CONTENT, Batch, as_posts
-from upwell.settings.detection import Filtering, WordLists
-from upwell.stages.pipeline import count_days
+from upwell.model.posts import CONTENT, as_posts
 from upwell.text.prepare import WORD_GAP, prepare
 from upwell.text.words import tokens_of, words
 
@@ -20,9 +18,9 @@ def tokens(*texts):
 
 
 def terms(text, lang="en"):
-    posts = as_posts(pl.DataFrame([(None, NOON, text, None, lang, None)] * 3, CONTENT, orient="row"))
-    [day] = count_days([Batch(posts)], Filtering(), WordLists())
-    return set(day.terms["term"])
+    rows = [(None, NOON.replace(minute=minute), text, None, lang, None) for minute in (0, 1, 1, 1)]
+    padding = [(None, NOON, "padding " * 50, None, lang, None)]
+    return set(keywords(detect(as_posts(pl.DataFrame(padding + rows, CONTENT, orient="row")), score="paper", top=0)[1]))
 
 
 @pytest.mark.parametrize(

@@ -2,9 +2,12 @@
 
 import re
 
-_INSIDE = r"""(?=[\w#@$*"“\[]).{1,400}?(?<=\S)"""
+# The marks stand at the outer edges of words. Giving up at the next opening mark keeps the search linear.
 _EMPHASIS = re.compile(
-    rf"(?<![A-Za-z0-9*])(\*{{1,3}}+|~~|\|\||`{{1,3}}+)({_INSIDE})\1(?![A-Za-z0-9])|(?<![\w@#/:])(_{{1,3}}+)({_INSIDE})\3(?!\w)"
+    r"""(?: (?<![A-Za-z0-9*]) (\*{1,3}+ | ~~ | \|\| | `{1,3}+) | (?<![\w@#/:]) (_{1,3}+) )
+    (?=[\w#@$*"“\[]) ( (?: (?!\s(?(1)\1|\2)) . ){1,400}? ) (?<=\S)
+    (?(1) \1(?![A-Za-z0-9]) | \2(?!\w) )""",
+    re.VERBOSE,
 )
 _FIRST_UNDERSCORE = re.compile(r"_(?<![\w@#]_)")
 # The address is left out if it is only a path on the same site.
@@ -25,7 +28,7 @@ def without_markdown(text: str) -> str:
     for _ in range(2):  # One kind of emphasis may be inside another.
         if text.count("*") < 2 and not ("`" in text or "~~" in text or "||" in text or _FIRST_UNDERSCORE.search(text)):
             break
-        text = _EMPHASIS.sub(r"\2\4", text)
+        text = _EMPHASIS.sub(r"\3", text)
     return text
 
 
