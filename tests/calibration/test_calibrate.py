@@ -103,8 +103,8 @@ def test_the_plot_advises_the_first_size_at_which_its_noise_is_below_its_real_de
 
 
 def test_the_plot_says_at_least_when_the_sample_is_too_short():
-    _, text = drawn(stream({f"topic{n}": 0.05 for n in range(10)}, 2400, 600))
-    assert "advised: 1m at least" in text
+    _, text = drawn(stream({f"topic{n}": 0.08 for n in range(10)}, 1500, 300))
+    assert "advised: 30s at least" in text
 
 
 @pytest.mark.parametrize("posts", [[], stream({"basically": 0.5}, 50), stream({"basically": 0.5}, 1000, seconds=5)])

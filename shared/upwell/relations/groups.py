@@ -10,6 +10,8 @@ from upwell.relations.kinds import SEVERAL_PEAKS
 ALIKE_CONTEXTS, ALIKE_TIMELINES = 0.5, 0.8
 # A group ranks by its best pair's score, plus this share of the next two.
 RUNNERS_UP = 0.15
+# Terms whose posts show no link form a group only if their timelines leave little doubt. Small counts match by luck.
+_BEYOND_LUCK = (pl.col("chance") < SEVERAL_PEAKS) & (pl.col("similarity") >= ALIKE_TIMELINES) & (pl.col("rarer") >= 100)
 
 
 def grouped(pairs: pl.DataFrame, series: Array, contexts: Array | None, fit_as_name: Array) -> pl.DataFrame:
@@ -23,7 +25,7 @@ def grouped(pairs: pl.DataFrame, series: Array, contexts: Array | None, fit_as_n
     if contexts is not None:
         joins = pairs["kind"].is_not_null().to_numpy() | certain
         _merge(groups, contexts.copy(), a[joins], b[joins], certain[joins], ALIKE_CONTEXTS)
-        close = ((pairs["chance"] < SEVERAL_PEAKS) & (pairs["similarity"] >= ALIKE_TIMELINES)).to_numpy()
+        close = pairs.select(_BEYOND_LUCK).to_series().to_numpy()
         alone = np.bincount(groups, minlength=len(groups))[groups] == 1
         by_timeline = alone[a] & alone[b] & (joins | close)
     shapes = series - series.mean(1, keepdims=True)

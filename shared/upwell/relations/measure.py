@@ -12,8 +12,6 @@ TOLL = 3.0
 EDGE_TOLL = 0.5
 
 TALL = 4.0  # Standard deviations.
-FEWEST_POSTS = 30
-SIGMAS_FROM_FLAT = 4.0
 
 
 def warp_for(dates: np.ndarray, relating: Relating) -> Warp:
@@ -42,11 +40,11 @@ def excess(counts: np.ndarray, totals: np.ndarray) -> np.ndarray:
     return np.maximum(counts - usual, 0) / np.sqrt(usual + 1)
 
 
-def informative(counts: np.ndarray, totals: np.ndarray, relating: Relating) -> np.ndarray:
-    """Which timelines are neither near-empty nor flat, whether as shares or as counts."""
+def informative(counts: np.ndarray, totals: np.ndarray, relating: Relating, sigmas: float) -> np.ndarray:
+    """Which timelines are `sigmas` standard deviations of noise from flat, both as shares and as counts."""
     if relating.scale == "none":
         return np.ptp(counts, 1) > 0
     # Under pure noise a day's squared excess has mean 1/2 and variance 5/4.
-    noise = len(totals) / 2 + SIGMAS_FROM_FLAT * np.sqrt(len(totals) * 5 / 4)
+    noise = len(totals) / 2 + sigmas * np.sqrt(len(totals) * 5 / 4)
     peaked = [np.square(excess(counts, volume)).sum(1) > noise for volume in (totals, np.ones_like(totals))]
-    return (counts.sum(1) >= FEWEST_POSTS) & peaked[0] & peaked[1]
+    return peaked[0] & peaked[1]

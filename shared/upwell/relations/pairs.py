@@ -84,6 +84,8 @@ def relations_of(timelines: Timelines, days: Sequence[Day], relating: Relating, 
     has_posts = any(day.sample and len(day.sample.posts) for day in days)
     evidence = Evidence(days, [term.key for term in timelines.terms]) if has_posts else None
     pairs = judged(pairs, spellings, evidence, term_like) if evidence else judged_by_form(pairs, spellings)
+    faint = timelines.faint[pairs["a"].to_numpy()] | timelines.faint[pairs["b"].to_numpy()]
+    pairs = pairs.filter(pl.col("kind").is_not_null() | pl.Series(~faint))
     if relating.scale == "none":  # The paper's similarity is mostly negative, so no weight can apply to it.
         pairs = pairs.with_columns(score="similarity")
     pairs = decided(pairs, spellings, decisions).sort(-pl.col("score"), "chance", "a", "b")
@@ -93,7 +95,7 @@ def relations_of(timelines: Timelines, days: Sequence[Day], relating: Relating, 
 
 
 def _proposed_pairs(timelines: Timelines, series: np.ndarray, relating: Relating) -> pl.DataFrame:
-    """The terms `a` and `b` whose timelines match, the leader first."""
+    """The terms `a` and `b` whose timelines match, the leader first, with the `rarer` one's total count."""
     warp, days = warp_for(timelines.dates, relating), len(timelines.dates)
     most_cost = (1 - relating.min_similarity + 10**-DECIMALS) * days  # The threshold applies after rounding.
     pairs = nearest_pairs(series, [term.words for term in timelines.terms], warp, relating.neighbours, most_cost)
@@ -106,6 +108,7 @@ def _proposed_pairs(timelines: Timelines, series: np.ndarray, relating: Relating
             "a": np.where(lag < 0, b, a),
             "b": np.where(lag < 0, a, b),
             "similarity": np.round(1 - costs.astype(np.float64) / days, DECIMALS),
+            "rarer": timelines.counts.sum(1)[[a, b]].min(0),
             "lag_days": np.abs(lag),
             "chance": np.round(chances(series, a, b, costs, warp), DECIMALS),
         }

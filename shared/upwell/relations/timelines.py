@@ -9,9 +9,16 @@ import polars as pl
 
 from upwell.model.days import Day
 from upwell.model.rules import Rules
-from upwell.relations.measure import FEWEST_POSTS, informative
+from upwell.relations.measure import informative
 from upwell.relations.recent import day_number
-from upwell.relations.whole_terms import Term, holds_together, looks_like_a_term, pieces_of_one_term, without_pieces
+from upwell.relations.whole_terms import (
+    Term,
+    Words,
+    holds_together,
+    looks_like_a_term,
+    pieces_of_one_term,
+    without_pieces,
+)
 from upwell.settings.relating import Relating
 from upwell.text.blocking import has_blocked_term
 from upwell.text.keywords import LONGEST_PHRASE, PHRASE_BIT
@@ -20,6 +27,11 @@ from upwell.text.words import tokens_of, word_keys
 
 # Everyday words would crowd out the names and tags, which are chosen as if they were this many times as frequent.
 PREFERENCE = 3
+# A rarer term is near-empty. Where there are posts, their evidence weeds out more of the matches that are luck.
+LEAST_TOTAL, LEAST_TOTAL_WITH_POSTS = 30, 20
+# Standard deviations from flat. A thin stream has few clear peaks, so terms with faint ones fill the places left.
+CLEAR_PEAKS, FAINT_PEAKS = 4, 2
+MOST_NAMES = 5000
 CELLS_AT_ONCE = 200_000
 
 
@@ -29,6 +41,7 @@ class Timelines:
 
     terms: list[Term]
     pieces: set[tuple[int, int]]  # See `pieces_of_one_term`.
+    faint: np.ndarray  # Terms whose peaks may be noise, and whose pairs therefore need the evidence of posts.
     counts: np.ndarray
     totals: np.ndarray
     dates: np.ndarray  # Ordinals.
@@ -52,15 +65,27 @@ class Vocabulary:
             .sort("count", "term", "key", descending=[True, False, False])
             .unique("term", keep="first", maintain_order=True)
         )
-        self._word_totals: dict[int, int] = {}
-        if self._from_posts:  # The terms in a file of counts are someone's choice already.
-            preferred = pl.col("count") * pl.when(looks_like_a_term(pl.col("term"))).then(PREFERENCE).otherwise(1)
-            self._terms = self._terms.sort(preferred, descending=True, maintain_order=True)
-            words = self._terms.filter(pl.col("count") >= FEWEST_POSTS, (pl.col("key") & int(PHRASE_BIT)) == 0)[::-1]
-            read = zip(word_keys(words["term"].to_list()), words["count"], strict=True)
-            self._word_totals = {keys[0]: total for keys, total in read if keys}
+        self._least = LEAST_TOTAL_WITH_POSTS if self._from_posts else LEAST_TOTAL
         if self._from_posts and days[0].sample is None:
             self._terms = self._terms.filter(~_counted_differently(self._terms["term"]))
+        self._word_totals: dict[int, int] = {}
+        self._names: list[Words] = []
+        if self._from_posts:  # The terms in a file of counts are someone's choice already.
+            count, is_name, is_phrase = (
+                pl.col("count"),
+                looks_like_a_term(pl.col("term")),
+                (pl.col("key") & int(PHRASE_BIT)) != 0,
+            )
+            words = self._terms.filter(count >= self._least, ~is_phrase)[::-1]
+            read = zip(word_keys(words["term"].to_list()), words["count"], strict=True)
+            self._word_totals = {keys[0]: total for keys, total in read if keys}
+            # A name's pieces can be frequent enough to compare when the name is not.
+            names = self._terms.filter(
+                count >= self._least / 2, is_phrase, is_name, ~pl.col("term").str.contains("[#@]")
+            )
+            self._names = list(map(tuple, word_keys(names["term"].head(MOST_NAMES).to_list())))
+            preferred = count * pl.when(is_name).then(PREFERENCE).otherwise(1)
+            self._terms = self._terms.sort(preferred, descending=True, maintain_order=True)
 
     def spelling_of(self, text: str) -> str | None:
         """The term that is `text`, or else the most frequent one that differs only in case, accents or affixes."""
@@ -72,24 +97,31 @@ class Vocabulary:
 
     def timelines(self, relating: Relating, including: str | None = None) -> Timelines:
         """The most frequent whole and informative terms, and the term spelled `including` if it is informative."""
-        # A piece is barely more frequent than its whole, so some terms beyond the cut are needed to tell.
-        found = self._informative(self._terms, relating)
-        candidates = list(
-            islice((term for term in found if holds_together(term, self._word_totals)), 2 * relating.terms)
-        )
+        candidates = self._candidates(relating, CLEAR_PEAKS)
+        sigmas = FAINT_PEAKS if self._from_posts else CLEAR_PEAKS
+        if len(candidates) < relating.terms and self._from_posts:
+            candidates = list({term.key: term for term in candidates + self._candidates(relating, sigmas)}.values())
         chosen = {term.spelling: term for term in without_pieces(candidates)[: relating.terms]}
         wanted = self._terms.filter(pl.col("term").eq_missing(including))
-        chosen |= {term.spelling: term for term in self._informative(wanted, relating)}
+        chosen |= {term.spelling: term for term in self._informative(wanted, relating, sigmas)}
         terms = [chosen[spelling] for spelling in sorted(chosen)]
         counts = np.array([term.counts for term in terms], np.int64).reshape(-1, len(self._dates))
-        return Timelines(terms, pieces_of_one_term(terms, candidates), counts, self._totals, self._dates)
+        pieces = pieces_of_one_term(terms, [*(term.words for term in candidates), *self._names])
+        faint = ~informative(counts, self._totals, relating, CLEAR_PEAKS)
+        return Timelines(terms, pieces, faint, counts, self._totals, self._dates)
 
-    def _informative(self, terms: pl.DataFrame, relating: Relating) -> Iterator[Term]:
+    def _candidates(self, relating: Relating, sigmas: float) -> list[Term]:
+        """A piece is barely more frequent than its whole, so some terms beyond the cut are needed to tell."""
+        found = self._informative(self._terms, relating, sigmas)
+        return list(islice((term for term in found if holds_together(term, self._word_totals)), 2 * relating.terms))
+
+    def _informative(self, terms: pl.DataFrame, relating: Relating, sigmas: float) -> Iterator[Term]:
+        terms = terms if relating.scale == "none" else terms.filter(pl.col("count") >= self._least)
         for some in terms.iter_slices(CELLS_AT_ONCE // len(self._dates)):
             cells = self._rows.join(some.select("key").with_row_index("row"), on="key")
             counts = np.zeros((len(some), len(self._dates)), np.int64)
             counts[cells["row"].to_numpy(), cells["column"].to_numpy()] = cells["count"].to_numpy()
-            kept = informative(counts, self._totals, relating) & ~_ruled_out(some["term"], self._rules)
+            kept = informative(counts, self._totals, relating, sigmas) & ~_ruled_out(some["term"], self._rules)
             keys, spellings, totals = (some[name].filter(kept).to_list() for name in ("key", "term", "count"))
             yield from map(Term, keys, spellings, map(tuple, word_keys(spellings)), counts[kept], totals)
 

@@ -79,14 +79,14 @@ def without_pieces(terms: Sequence[Term]) -> list[Term]:
     return [term for term in terms if not is_piece(term)]
 
 
-def pieces_of_one_term(terms: Sequence[Term], wholes: Sequence[Term]) -> set[tuple[int, int]]:
+def pieces_of_one_term(terms: Sequence[Term], wholes: Sequence[Words]) -> set[tuple[int, int]]:
     """The pairs of places in `terms`, lower first, that are two parts of one of the `wholes`: "gas" and "prices"."""
     places: dict[Words, list[int]] = defaultdict(list)
     for place, term in enumerate(terms):
         places[term.words].append(place)
     pairs = set()
     for whole in wholes:
-        parts = [places[words] for start, end in _parts(whole.words) if (words := whole.words[start:end]) in places]
+        parts = [places[words] for start, end in _parts(whole) if (words := whole[start:end]) in places]
         pairs |= {(min(pair), max(pair)) for two in combinations(parts, 2) for pair in product(*two)}
     return pairs
 
