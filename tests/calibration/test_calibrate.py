@@ -103,7 +103,7 @@ def test_the_plot_advises_the_first_size_at_which_its_noise_is_below_its_real_de
 
 
 def test_the_plot_says_at_least_when_the_sample_is_too_short():
-    _, text = drawn(stream({f"topic{n}": 0.08 for n in range(10)}, 1500, 300))
+    _, text = drawn(stream({f"topic{n}": 0.08 for n in range(10)}, 1500, 420))
     assert "advised: 30s at least" in text
 
 

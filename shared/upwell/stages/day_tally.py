@@ -17,6 +17,7 @@ from upwell.text.blocking import blocked_or_hidden
 from upwell.stories.voices import Voices
 
 SAMPLE_SIZE = 2500
+LONGEST_QUOTE = 2000  # Characters.
 
 # `round` is the one in which the term entered.
 TALLIED = pl.Schema({**TERMS, "round": pl.UInt16()})
@@ -58,7 +59,8 @@ def with_round(tally: Tally, posts: pl.DataFrame, rules: Rules, keeps_text: bool
 def _as_sampled(posts: pl.DataFrame, rules: Rules, keeps_text: bool) -> pl.DataFrame:
     showable = ~(posts["hidden"].fill_null(False) | pl.Series(blocked_or_hidden(posts, rules)))
     named = pl.when(showable).then(pl.col("id", "url"))
-    posts = posts.with_columns(named, showable=showable, text=pl.when(showable & keeps_text).then("text"))
+    quoted = pl.col("text").str.head(LONGEST_QUOTE) + ""  # A copy, since a slice would keep the whole round in memory.
+    posts = posts.with_columns(named, showable=showable, text=pl.when(showable & keeps_text).then(quoted))
     return posts.select(SAMPLED.names()).cast(SAMPLED)
 
 
