@@ -19,6 +19,8 @@ def test_posts_go_to_standard_output_and_faults_to_standard_error():
     assert [json.loads(line) for line in lines] == [post | dict.fromkeys(["author", "lang", "url"]) for post in posts]
     assert all(line.isprintable() for line in lines)
     assert b"standard input, line 3" in done.stderr
+    assert b"Fields used: text from text, time from created_at, id from id." in done.stderr
+    assert b"No author in standard input" in done.stderr
 
 
 def test_a_bad_setting_is_one_line():

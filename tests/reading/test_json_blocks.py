@@ -2,14 +2,16 @@
 
 import json
 import random
+from itertools import pairwise
 
 import pytest
 
 from tests.support.odd_records import PLATFORMS, odd_records
-from tests.support.post_files import json_lines, plain_post, read
-from upwell.reading import json_documents, json_records, sources
+from tests.support.post_files import gathered, json_lines, plain_post, read
+from upwell.reading import json_documents, json_records, read_json_records, sources
 from upwell.reading import json_lines as line_reader
 from upwell.reading.json_cursor import Cursor
+from upwell.settings.reading import Reading
 
 MIXES = [*([name] for name in PLATFORMS), list(PLATFORMS)]
 # Where the second and third lines are read together, they are as many sound objects as lines.
@@ -18,6 +20,7 @@ WRAPPERS = {
     "array": lambda records: records,
     "listing": lambda records: {"query": "fog", "results": records, "next": None},
     "dated listing": lambda records: {"date": "2024-03-01", "message": "ok", "items": records},
+    "under a key of its own": lambda records: {"video": {"title": "Fog"}, "page": {"remarks": records}},
     "chat": lambda records: {"name": "Coast", "type": "public_channel", "id": 5, "messages": records},
     "account": lambda records: {
         "chats": {"list": [{"type": "public_supergroup", "id": at, "messages": records[at::3]} for at in range(3)]}
@@ -42,9 +45,8 @@ def counted(monkeypatch, owner, name):
 
 
 @pytest.mark.parametrize("platforms", MIXES, ids="+".join)
-@pytest.mark.parametrize("ending", ["\n", "\r\n"])
-def test_lines(tmp_path, monkeypatch, platforms, ending):
-    rng = random.Random(f"{platforms}{ending}")
+def test_lines(tmp_path, monkeypatch, platforms):
+    rng, ending = random.Random(f"{platforms}"), "\r\n" if len(platforms) > 1 else "\n"
     lines = [json.dumps(record) for record in [plain_post(0), *odd_records(rng, platforms, 500)]]
     for bad in BAD_LINES:
         lines.insert(rng.randrange(1, len(lines)), bad)
@@ -58,10 +60,10 @@ def test_lines(tmp_path, monkeypatch, platforms, ending):
     assert expected.rejected
 
 
-@pytest.mark.parametrize("platforms", [["telegram"], list(PLATFORMS)], ids="+".join)
 @pytest.mark.parametrize("wrapper", WRAPPERS)
 @pytest.mark.parametrize("indent", [None, 1])
-def test_documents(tmp_path, monkeypatch, platforms, wrapper, indent):
+def test_documents(tmp_path, monkeypatch, wrapper, indent):
+    platforms = ["telegram"] * 3 + list(PLATFORMS)
     rng = random.Random(f"{platforms}{wrapper}{indent}")
     content = json.dumps(WRAPPERS[wrapper](odd_records(rng, platforms, 300)), indent=indent, ensure_ascii=False)
     if indent:
@@ -82,10 +84,45 @@ def test_documents(tmp_path, monkeypatch, platforms, wrapper, indent):
     assert expected.rejected
 
 
+FLAT_FIELDS = {"id": "7", "author": "ferry", "name": "Ferry", "lang": "en", "hidden": True, "visibility": "direct"}
+FLAT_FIELDS |= {"full_text": "in full", "body": "a body", "title": "A title", "date": 1709294400, "time": "12:00"}
+FLAT_FIELDS |= {"created_utc": 1709294400, "parent_id": "3", "post_id": "9", "subreddit": "sea", "tz": "+01:00"}
+FLAT_FIELDS |= {"is_retweet": True, "action": "withdraw post", "chat": "5", "items": 2, "Text": "in capitals"}
+
+
+@pytest.mark.parametrize("seed", [*range(20), 123])
+def test_any_cutting_of_records_with_varying_keys_reads_as_single_records_do(monkeypatch, seed):
+    rng = random.Random(seed)
+    usual = rng.choice([{"created_at": "2024-03-01 12:00:00", "text": "fog"}, {"date": "2024-03-01", "content": "fog"}])
+    fields = usual | dict(rng.sample(sorted(FLAT_FIELDS.items()), 3))
+    fickle = rng.sample(sorted(fields), 2)
+    records = []
+    for _ in range(20):
+        changes = {name: rng.choice([fields[name], fields[name], None, ...]) for name in fickle}
+        records.append(json.dumps({name: value for name, value in (fields | changes).items() if value is not ...}))
+
+    def in_blocks(starts):
+        blocks = [[record.encode() for record in records[start:end]] for start, end in pairwise([*starts, 20])]
+        result = gathered(read_json_records(block, Reading(), "topic") for block in blocks)
+        return result.posts, [(fault.detail, fault.record) for fault in result.rejected], result.dropped
+
+    expected = in_blocks(range(20))
+    monkeypatch.setattr(line_reader, "COLUMNAR_BYTES", 0)
+    for cuts in (0, 3, 9):
+        assert in_blocks([0, *sorted(rng.sample(range(1, 20), cuts))]) == expected
+
+
+def test_optional_fields_keep_a_block_with_arrow(tmp_path, monkeypatch):
+    monkeypatch.setattr(line_reader, "COLUMNAR_BYTES", 0)
+    monkeypatch.setattr(line_reader.JsonLines, "_decoded", None)
+    result = read(tmp_path, json_lines(plain_post(1), plain_post(2, author="ferry", hidden=True)))
+    assert (result.column("author"), result.column("hidden")) == ([None, "ferry"], [None, True])
+
+
 def test_a_block_of_flat_lines_may_name_its_text_in_two_ways(tmp_path, monkeypatch):
     monkeypatch.setattr(line_reader, "COLUMNAR_BYTES", 0)
-    content = json_lines({"date": 1709294400, "body": "first"}, plain_post(1, text="second"))
-    assert read(tmp_path, content).column("text") == ["first", "second"]
+    for first in ({"date": 1709294400, "body": "first"}, plain_post(0, full_text="first")):
+        assert read(tmp_path, json_lines(first, plain_post(1, text="second"))).column("text") == ["first", "second"]
 
 
 @pytest.mark.parametrize("gap", ["\n", "\r\n\r\n"])

@@ -76,3 +76,14 @@ def test_posts_of_one_time_are_sorted_even_in_a_file_sorted_by_time(tmp_path, ch
     assert [(post["id"], post["text"]) for post in result.posts] == [
         (posts[at]["id"], posts[at]["text"]) for at in (0, 2, 1)
     ]
+
+
+@pytest.mark.parametrize("run_bytes", [50_000, sorting.RUN_BYTES], ids=["spilled", "in memory"])
+def test_long_posts_end_a_batch_sooner_however_they_were_read(tmp_path, monkeypatch, run_bytes):
+    monkeypatch.setattr(sources, "BLOCK_BYTES", 8000)
+    monkeypatch.setattr(sorting, "RUN_BYTES", run_bytes)
+    monkeypatch.setattr(sorting, "_LEAST_MERGED_BYTES", 5000)
+    monkeypatch.setattr(ordering, "BATCH_TEXT_BYTES", 30_000)
+    posts = [plain_post(number, text="é" * 500) for number in range(200)]
+    batches = read_in_order([written(tmp_path, json_lines(*posts[::-1]))], Reading())
+    assert [len(batch.posts) for batch in batches if len(batch.posts)] == [30] * 6 + [20]

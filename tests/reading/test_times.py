@@ -28,6 +28,13 @@ def parsed(written, zone="UTC", order=None):
         "2024/3/25 13:05",
         "20240325T130500Z",
         "20240325130500",
+        "202403251305",
+        "202403251305.0",
+        "20240325130500000",
+        "20240325_1305",
+        '"2024-03-25T13:05:00Z"',
+        "'1711371900",
+        '="2024-03-25 13:05"',
         "Mon Mar 25 13:05:00 +0000 2024",
         "Mon Mar 25 06:05:00 PDT 2024",
         "Mon Mar 25 13:05:00 2024",
@@ -63,6 +70,9 @@ def test_ways_to_write_a_time(written):
         "inf",
         "1.71137E+12",
         "2024-02-30",
+        "240325130500",
+        "250320241305",
+        "202413251305",
         "2024-03-25 25:00",
         "24-03-25",
         "24-03-25T13:05:00Z",
@@ -113,3 +123,16 @@ def test_dates_in_both_orders_are_an_error(tmp_path):
 def test_a_live_record_does_not_borrow_its_neighbours_order():
     lines = json_lines({"date": "13/02/2024", "text": "a"}, {"date": "01/02/2024", "text": "b"}).encode().splitlines()
     assert "--date-order" in read_json_records(lines, Reading(), "topic").rejected[-1].detail
+
+
+def test_ten_digits_are_hours_only_where_all_of_them_can_be(tmp_path):
+    assert read(tmp_path, "time,text\n2024030112,a\n2024030113,b\n").posts[0]["created_at"] == "2024-03-01T12:00:00Z"
+    assert read(tmp_path, "time,text\n2024030112,a\n2024030177,b\n").posts[0]["created_at"].startswith("2034-")
+
+
+def test_a_year_of_two_digits_may_come_first(tmp_path):
+    content = "date,text\n24/05/30 09:20,a\n"
+    with pytest.raises(UpwellError, match="the day or the year first; choose with --date-order dmy or ymd"):
+        read(tmp_path, content)
+    assert read(tmp_path, content, date_order="ymd").column("created_at") == ["2024-05-30T09:20:00Z"]
+    assert read(tmp_path, content, date_order="dmy").column("created_at") == ["2030-05-24T09:20:00Z"]

@@ -47,6 +47,10 @@ def read(folder, content, **settings):
     return gathered(read_files([written(folder, content)], Reading(**settings)))
 
 
+def notes(folder, content, **settings):
+    return [note for batch in read_files([written(folder, content)], Reading(**settings)) for note in batch.notes]
+
+
 def json_lines(*records):
     return "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
 

@@ -18,6 +18,7 @@ TIME_LIKE = re.compile(
     | [\w ,-]{0,15}\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b[\w ,:+-]{0,22}\d{4}.{0,25}$ )"""
 )
 _NAME_LIKE = re.compile(r"(?!https?:|(?i:true|false)$)(?=.*[^\W\d])\S{2,64}(?: \S+){0,2}")
+CHOOSE = "; choose with --"
 _SHOWN = 4
 
 
@@ -25,17 +26,20 @@ class Unfound(NoLayout):
     """`doubts` has each field that was not found, with the names that tie for it. The message is made on demand."""
 
     def __init__(self, doubts: dict[str, list[str]], record: Record, reading: Reading) -> None:
-        super().__init__(ambiguous=any(doubts.values()))
+        super().__init__(ambiguous=all(doubts.values()))
         self._doubts, self._record, self._reading = doubts, record, reading
 
     def __str__(self) -> str:
         record = _subject(self._record)
         causes = [self._cause(field, tied, record) for field, tied in self._doubts.items()]
-        return "; ".join(filter(None, causes)) or "no record has both a text and a time"
+        hopeless = [
+            cause for cause in causes if cause and "--" not in cause
+        ]  # No flag is of use while one of these holds.
+        return "; ".join(hopeless or filter(None, causes)) or "no record has both a text and a time"
 
     def _cause(self, field: str, tied: list[str], record: Record) -> str:
         if tied:
-            return f"the {field} could be {' or '.join(tied[:_SHOWN])}; choose with --{field}-field"
+            return f"the {field} could be {' or '.join(tied[:_SHOWN])}{CHOOSE}{field}-field"
         values, named = _values(record), getattr(self._reading, f"{field}_field")
         if record is not self._record and (
             locate(named, record) if named else any(field in meanings(name) for name in values)
@@ -67,7 +71,7 @@ def likely(field: str, record: Record, used: Collection[str] = ()) -> list[str]:
 
 def _values(record: Record) -> Record:
     """The values that a flag can name, which include the first item of a list."""
-    values = {}
+    values: Record = {}
     for name, value in flattened(record).items():
         values |= flattened({"0": value[0]}, f"{name}.") if type(value) is list and value else {name: value}
     return {name: None if type(value) in (list, bool) else value for name, value in values.items()}

@@ -6,6 +6,7 @@ import polars as pl
 
 from upwell.model.errors import UpwellError
 from upwell.model.posts import ACTIONS, SCHEMA, WITHDRAW_AUTHOR, Batch
+from upwell.reading.conversions import trimmed
 from upwell.reading.limits import FIELD_CHARACTERS, NOT_UTF8, TEXT_CHARACTERS
 from upwell.reading.rows import Rows
 from upwell.reading.times import Times
@@ -20,16 +21,18 @@ _TEXT, _ACTION = pl.col("text"), pl.col("action")
 _TOO_LONG = pl.any_horizontal(
     _TEXT.str.len_bytes() > TEXT_CHARACTERS, pl.col(_OPTIONAL).str.len_bytes() > FIELD_CHARACTERS
 )
-_DOUBTFUL = (_TOO_LONG | pl.col("created_at").is_null() | _TEXT.is_null() | _ACTION.is_not_null()).fill_null(False)
-_HAS_WORDS = _TEXT.str.contains(r"\S") | _ACTION.is_not_null()
+_DOUBTFUL = (_TOO_LONG | pl.col("created_at").is_null() | _TEXT.is_null()).fill_null(False)
+_SUBJECT = pl.when(_ACTION == WITHDRAW_AUTHOR).then("author").otherwise("id")
+_DOUBTFUL_ACTION = (~_ACTION.is_in(ACTIONS)).fill_null(False) | (
+    _ACTION.is_not_null() & _SUBJECT.str.strip_chars().fill_null("").eq("")
+)
+_HAS_WORDS = _TEXT.str.contains(r"\S")
 # An action keeps only what names its subject.
 _OF_ACTIONS = [
     pl.when(_ACTION.is_null()).then(_TEXT).otherwise(pl.lit("")),
     pl.when(_ACTION.is_null()).then(pl.col("lang", "url", "key", *_MARKS)).name.keep(),
 ]
-_TIDIED = {
-    name: pl.when(pl.col(name).str.strip_chars() != "").then(pl.col(name).str.strip_chars()) for name in _OPTIONAL
-}
+_TIDIED = {name: trimmed(pl.col(name)) for name in _OPTIONAL}
 _TIDIED |= {name: pl.when(pl.col(name) != "").then(True).alias(name) for name in _MARKS}
 
 
@@ -75,7 +78,10 @@ def check(rows: Rows, created_at: pl.Series, times: Times) -> Batch:
     frame = rows.frame.with_columns(created_at=created_at)
     if frame["action"].count():
         frame = frame.with_columns(_OF_ACTIONS)
-    doubtful, has_words = frame.select(doubtful=_DOUBTFUL, has_words=_HAS_WORDS)
+        checks = {"doubtful": _DOUBTFUL | _DOUBTFUL_ACTION, "has_words": _HAS_WORDS | _ACTION.is_not_null()}
+    else:
+        checks = {"doubtful": _DOUBTFUL, "has_words": _HAS_WORDS}
+    doubtful, has_words = frame.select(**checks)
     if doubtful.any() or not has_words.all():
         rows.dropped += Counter({_NO_TEXT: int((~doubtful & ~has_words).sum())})
         frame = frame.filter(has_words.scatter(_faulty(rows, frame, doubtful, times), False))

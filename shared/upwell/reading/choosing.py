@@ -94,7 +94,7 @@ def _by_names(top: Names, names: Names, reading: Reading) -> Layout | dict[str, 
     }
     if "author" in flags:
         given["author"] = any_of(flags["author"])
-    basis = text, time, is_reply, "subreddit" in present, list(map(plain, authors)) == ["name"]
+    basis = text, time, is_reply, "subreddit" in present, "name" in present, list(map(plain, authors)) == ["name"]
     return bind(_other_format(tuple(given.items()), homes, basis, "text" in flags or is_sure_text(texts[0])), top)
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from upwell.model.errors import UpwellError
@@ -12,7 +13,7 @@ from upwell.reading.json_paths import as_strings
 from upwell.reading.layouts import Chooser, Layout, NoLayout, Path, Record
 from upwell.reading.recipes import any_of
 from upwell.reading.rows import Rows
-from upwell.reading.sources import Source
+from upwell.reading.sources import ARROW_STREAM_MARK, Source
 
 _BLOCK_BYTES = 8 << 20
 _SAMPLE_ROWS = 50
@@ -21,7 +22,11 @@ _PARQUET_ROWS = 512  # The file does not say how large its rows are once decoded
 
 def read_frame(frame: pl.DataFrame, name: str, choose: Chooser, first: int = 1) -> Rows:
     sample = _sample(frame)
-    return rows_of(frame, choose(sample), Rows(name, sample=sample), first)
+    rows = rows_of(frame, choose(sample), Rows(name, sample=sample), first)
+    if "text" in rows.frame and rows.frame["text"].has_nulls():  # As in CSV, an empty cell or row is no fault.
+        is_empty = pl.all_horizontal(pl.col("text", "time", "id", "action").is_null())
+        rows.frame = rows.frame.remove(is_empty).with_columns(pl.col("text").fill_null(""))
+    return rows
 
 
 def read_parquet(source: Source, choose: Chooser) -> Iterator[Rows]:
@@ -38,11 +43,12 @@ def read_parquet(source: Source, choose: Chooser) -> Iterator[Rows]:
 
 
 def read_feather(source: Source, choose: Chooser) -> Iterator[Rows]:
-    from pyarrow.ipc import open_file
+    from pyarrow.ipc import open_file, open_stream
 
-    with _read_as("Feather", source), open_file(source.seekable()) as file:
+    is_stream = source.head.startswith(ARROW_STREAM_MARK)
+    with _read_as("Feather", source), (open_stream if is_stream else open_file)(source.seekable()) as file:
         first = 1
-        for frame in _blocks(map(file.get_batch, range(file.num_record_batches))):
+        for frame in _blocks(file if is_stream else map(file.get_batch, range(file.num_record_batches))):
             yield read_frame(frame, source.name, choose, first)
             first += len(frame)
 
@@ -81,7 +87,7 @@ def rows_of(frame: pl.DataFrame, layout: Layout, rows: Rows, first: int) -> Rows
         name for name in columns if columns[name].dtype == pl.Datetime and format.recipes.get("time") == any_of(name)
     ]
     strings = {name: _strings(column, format.columns[name]) for name, column in columns.items() if name not in typed}
-    rows.fill(format, pl.DataFrame(strings | {"#": pl.int_range(first, first + len(frame), eager=True)}))
+    rows.fill(format, pl.DataFrame(strings | {"#": pl.Series(np.arange(len(frame)) + first)}))
     for name in typed:
         rows.frame = rows.frame.with_columns(time=columns[name])
         rows.used.append(("time", name))
@@ -105,7 +111,7 @@ def _strings(column: pl.Series, as_json: bool) -> pl.Series:
         return as_strings(column.to_list(), as_json)
     if column.dtype.is_float():  # A column of whole numbers becomes one of floats where it has a gap.
         return column.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    return column.cast(pl.String)
+    return column if column.dtype == pl.String else column.cast(pl.String)
 
 
 def _as_shown(column: pl.Series) -> pl.Series:

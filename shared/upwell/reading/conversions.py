@@ -1,4 +1,7 @@
-"""The functions that a recipe may pass values through. Each takes and gives expressions of strings."""
+"""The functions that a recipe may pass values through. Each takes and gives expressions of strings.
+
+A column that is null throughout is left out before they run, so each must give null where all its values are null.
+"""
 
 import re
 from collections.abc import Callable
@@ -56,7 +59,7 @@ def with_zone(time: pl.Expr, zone: pl.Expr) -> pl.Expr:
 def undeleted(*texts: pl.Expr) -> pl.Expr:
     """The texts, one a line, without those that are empty or that Reddit has blanked."""
     parts = (pl.when(~text.is_in(["", "[deleted]", "[removed]"])).then(text) for text in texts)
-    return pl.concat_str(parts, separator="\n", ignore_nulls=True)
+    return pl.when(pl.coalesce(texts).is_not_null()).then(pl.concat_str(parts, separator="\n", ignore_nulls=True))
 
 
 def trimmed(text: pl.Expr) -> pl.Expr:

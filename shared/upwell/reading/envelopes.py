@@ -25,18 +25,20 @@ _TWEET_MARKS = frozenset({"author_id", "edit_history_tweet_ids", "edit_history_p
 
 
 class Place(NamedTuple):
-    """Where a value lies: the keys that lead to it or to its list, and the object that has the last of them."""
+    """Where a value lies: the keys that lead to it or to its list, and the Telegram chat that has that list."""
 
     keys: tuple[str, ...] = ()
-    owner: Record | None = None
+    chat: Record | None = None
 
     @property
     def lists_posts(self) -> bool:
         return _LISTS.issuperset(self.keys)
 
-    @property
-    def is_chat(self) -> bool:
-        return self.keys[-1:] == ("messages",) and "type" in (self.owner or ())
+    def under(self, key: str, owner: Record) -> "Place":
+        if key != "messages" or "type" not in owner:
+            return Place((*self.keys, key))
+        chat = {name: owner.get(name) for name in ("id", "name", "type")}
+        return Place((*self.keys, key), chat | {"in_account": "chats" in self.keys or "left_chats" in self.keys})
 
 
 class Envelopes:
@@ -44,29 +46,35 @@ class Envelopes:
 
     def __init__(self, choose: Chooser, text_field: str | None) -> None:
         self.choose, self._text_field = choose, text_field
-        self.layout_of = lru_cache(4096)(lambda shape: self._layout(dict.fromkeys(shape)))
+        self.layout_of = lru_cache(4096)(lambda shape: self.layout(dict.fromkeys(shape)))
         self.opener_of = lru_cache(4096)(self._opener)
 
-    def posts_in(self, value: Any, place: Place, alone: bool = True) -> list[Any]:
-        """Nothing, if no post is found. Unless `alone`, the value is no post itself, though it may list some."""
+    def posts_in(self, value: Any, place: Place, alone: bool = True, in_post: bool = False) -> list[Any]:
+        """Nothing, if no post is found. Unless `alone`, the value is no post itself, though it may list some.
+
+        It is `in_post` if an object around it could be read as a post.
+        """
         if type(value) is not dict:
             return self._listed(value, place) if type(value) is list else []
-        if place.owner and place.is_chat and ("date" in value or "date_unixtime" in value):
-            return [_telegram_message(value, place)]
+        if place.chat and ("date" in value or "date_unixtime" in value):
+            return [_telegram_message(value, place.chat)]
         if alone and (opener := self.opener_of(tuple(value))) and (found := opener(value)):
             return found
-        layout = self._layout(value) if alone else None
+        layout = self.layout(value) if alone else None
         if layout and self._text_field:
             return [value]
         if alone and (wrapped := self._wrapped(value, DEPTH)):
             return wrapped
-        found = []
+        found, in_post = [], in_post or bool(layout and layout.format.sure)
         for key, inner in value.items() if len(place.keys) < DEPTH else ():
-            within = Place((*place.keys, key), value)
-            if type(inner) is dict and not (layout and layout.format.sure and key not in _LISTS):
-                found += self.posts_in(inner, within._replace(owner=None), alone and not layout and not is_aside(key))
-            elif type(inner) is list and may_list_posts(key) and (key in _LISTS or not (layout and layout.format.sure)):
-                found += self._listed(inner, within, proof=bool(layout))
+            if in_post and key not in _LISTS:  # What a post lists, such as its first replies, is part of it.
+                continue
+            if type(inner) is dict:
+                found += self.posts_in(
+                    inner, Place((*place.keys, key)), alone and not layout and not is_aside(key), in_post
+                )
+            elif type(inner) is list and may_list_posts(key):
+                found += self._listed(inner, place.under(key, value), proof=in_post or bool(layout))
         return found or [value] * bool(layout)
 
     def _listed(self, items: list[Any], place: Place, proof: bool = False) -> list[Any]:
@@ -88,7 +96,7 @@ class Envelopes:
                     return found
         return []
 
-    def _layout(self, record: Record) -> Layout | None:
+    def layout(self, record: Record) -> Layout | None:
         try:
             return self.choose(record)
         except NoLayout:
@@ -164,15 +172,8 @@ def _with_original(tweet: Record, included: dict[str, Record]) -> Record:
     return tweet
 
 
-def _telegram_message(message: Record, place: Place) -> Record:
+def _telegram_message(message: Record, chat: Record) -> Record:
     if type(text := message.get("text")) is list:
         message["text"] = "".join([part if type(part) is str else part["text"] for part in text])
-    chat = place.owner or {}
-    in_account = "chats" in place.keys or "left_chats" in place.keys
-    message["telegram_chat"] = {
-        "id": chat.get("id"),
-        "name": chat.get("name"),
-        "type": chat["type"],
-        "in_account": in_account,
-    }
+    message["telegram_chat"] = chat
     return message

@@ -14,7 +14,7 @@ from upwell.reading.json_documents import read_document
 from upwell.reading.json_lines import LENIENT, JsonLines
 from upwell.reading.layouts import Chooser, NoLayout
 from upwell.reading.rows import Rows
-from upwell.reading.sources import FEATHER_MARK, PARQUET_MARK, ZIP_MARK, Source
+from upwell.reading.sources import ARROW_STREAM_MARK, FEATHER_MARK, PARQUET_MARK, ZIP_MARK, Source
 
 _EXPORT = "which Upwell does not read; export the posts as CSV or JSON"
 _OTHER_KINDS = {
@@ -36,7 +36,7 @@ def read_rows(source: Source, choose: Chooser, text_field: str | None = None) ->
     """The source's records in order. Raises NoLayout unless it is JSON, or a table with what `choose` needs."""
     if source.head.startswith(PARQUET_MARK):
         return read_parquet(source, choose)
-    if source.head.startswith(FEATHER_MARK):
+    if source.head.startswith((FEATHER_MARK, ARROW_STREAM_MARK)):
         return read_feather(source, choose)
     if is_workbook(source):
         return read_workbook(source, choose)

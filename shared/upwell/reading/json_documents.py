@@ -87,9 +87,10 @@ class _Walker:
                 raise Fault(cursor.here(), "not valid JSON: a key is not a string")
             opening = cursor.peek()
             # A post's lists are its own, and a page of the X API needs the `includes` that follow its `data`.
-            is_whole = "text" in fields or len(keys) >= DEPTH or (key == "data" and cursor.sees_tweets())
+            of_page = key == "includes" or (key == "data" and cursor.sees_tweets())
+            is_whole = of_page or "text" in fields or len(keys) >= DEPTH
             if opening == "[" and may_list_posts(key) and not is_whole:
-                value = yield from self._list(Place((*keys, key), fields))
+                value = yield from self._list(Place(keys).under(key, fields))
             else:
                 value = (yield from self._object((*keys, key))) if opening == "{" and not is_whole else cursor.value()
             if value is _GIVEN:

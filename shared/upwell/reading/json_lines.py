@@ -36,6 +36,7 @@ class JsonLines:
 
     def __init__(self, source: str, envelopes: Envelopes) -> None:
         self._source, self._envelopes, self._events = source, envelopes, ServerEvents()
+        self._optional: Record = {}  # They cost time, so they are looked for only once a block has failed without.
 
     def read(self, source: Source) -> Iterator[Rows]:
         return work_ahead(map(self._job, read_lines(source)))
@@ -66,13 +67,15 @@ class JsonLines:
 
     def _as_columns(self, lines: Lines, sample: Record) -> Rows | None:
         """The block's rows, if each line is a flat record that would be read in the same way by itself."""
-        try:
-            frame = _parse_flat(lines.data, _OPTIONAL | sample)
-        except ValueError:
+        frame = _parse_flat(lines.data, self._optional | sample)
+        if frame is None and not self._optional:
+            self._optional = _OPTIONAL
+            return self._as_columns(lines, sample)
+        if frame is None:
             return None
         # Arrow cannot tell a null from a missing key, but each record's keys lie between these two sets.
         fewest = tuple(column.name for column in frame if not column.has_nulls())
-        most = tuple(column.name for column in frame if column.name in sample or column.count())
+        most = tuple(frame.columns)
         narrow, wide = map(self._envelopes.layout_of, (fewest, most))
         if frame.height != len(lines) or not narrow or not wide or narrow.format.basis != wide.format.basis:
             return None
@@ -83,21 +86,31 @@ class JsonLines:
     def _decoded(self, first: int, lines: Sequence[bytes]) -> Callable[[], Rows]:
         records = Records(Rows(self._source, original=lambda number: lines[number - first]), self._envelopes)
         for start in range(0, len(lines), RECORDS_AT_ONCE):
-            values: dict[int, Any] = {}
-            for number, line in enumerate(lines[start : start + RECORDS_AT_ONCE], first + start):
-                if len(line) > RECORD_BYTES:
-                    records.rows.reject(number, TOO_LARGE, line, "too large")
-                    continue
-                try:
-                    values[number] = _STRICT.decode(line)
-                except (ValueError, RecursionError):
-                    try:
-                        if (record := self._events.record(line.removeprefix(codecs.BOM_UTF8).strip())) is not None:
-                            values[number] = LENIENT.decode(record.decode())
-                    except (ValueError, RecursionError) as error:
-                        records.reject(number, json_fault(error))
-            records.add(values, list(values.values()))
+            part = lines[start : start + RECORDS_AT_ONCE]
+            numbers = range(first + start, first + start + len(part))
+            try:
+                values = list(map(_STRICT.decode, part)) if max(map(len, part)) <= RECORD_BYTES else None
+            except (ValueError, RecursionError):
+                values = None
+            records.add(*((numbers, values) if values else self._one_by_one(numbers, part, records)))
         return records.finish()
+
+    def _one_by_one(self, numbers: range, lines: Sequence[bytes], records: Records) -> tuple[list[int], list[Any]]:
+        """The lines that hold a value, and those values. Faults are reported to `records`."""
+        values: dict[int, Any] = {}
+        for number, line in zip(numbers, lines, strict=True):
+            if len(line) > RECORD_BYTES:
+                records.rows.reject(number, TOO_LARGE, line, "too large")
+                continue
+            try:
+                values[number] = _STRICT.decode(line)
+            except (ValueError, RecursionError):
+                try:
+                    if (record := self._events.record(line.removeprefix(codecs.BOM_UTF8).strip())) is not None:
+                        values[number] = LENIENT.decode(record.decode())
+                except (ValueError, RecursionError) as error:
+                    records.reject(number, json_fault(error))
+        return list(values), list(values.values())
 
 
 def _are_braced(lines: Lines) -> bool:
@@ -118,16 +131,19 @@ def json_fault(error: Exception, column: bool = True) -> str:
     return TOO_DEEP if isinstance(error, RecursionError) else "a number has too many digits"
 
 
-def _parse_flat(block: bytes, sample: dict[str, Any]) -> pl.DataFrame:
+def _parse_flat(block: bytes, sample: Record) -> pl.DataFrame | None:
     import pyarrow as pa
     from pyarrow.json import ParseOptions, ReadOptions, read_json
 
     types = {int: pa.int64(), bool: pa.bool_()}
     schema = pa.schema({name: types.get(type(value), pa.string()) for name, value in sample.items()})
-    table = read_json(
-        pa.BufferReader(block),
-        ReadOptions(use_threads=False, block_size=len(block) + 1),
-        ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
-    )
-    table.validate(full=True)  # The parser does not check UTF-8.
+    try:
+        table = read_json(
+            pa.BufferReader(block),
+            ReadOptions(use_threads=False, block_size=len(block) + 1),
+            ParseOptions(explicit_schema=schema, unexpected_field_behavior="error"),
+        )
+        table.validate(full=True)  # The parser does not check UTF-8.
+    except ValueError:
+        return None
     return pl.DataFrame(table)

@@ -6,11 +6,12 @@ from dataclasses import replace
 from itertools import chain
 from typing import Any
 
+import numpy as np
 import polars as pl
 
-from upwell.reading.envelopes import Envelopes, Place, as_written
+from upwell.reading.envelopes import Envelopes, Place, Shape, as_written
 from upwell.reading.json_paths import columns_at
-from upwell.reading.layouts import Format, Layout, NoLayout, Record
+from upwell.reading.layouts import NAME_DEPTH, Format, Layout, NoLayout, Record
 from upwell.reading.limits import TOO_DEEP
 from upwell.reading.rows import Rows
 
@@ -25,17 +26,20 @@ class Records:
     def __init__(self, rows: Rows, envelopes: Envelopes) -> None:
         self.rows, self._envelopes = rows, envelopes
         self._records: list[Record] = []  # The latest, whose columns have not been taken yet.
+        self._shapes: list[Shape] = []  # Of those.
         self._lines: list[int] = []  # Of every record. A record's place is its index here.
         self._columns: dict[Hashable, tuple[Format, list[pl.DataFrame]]] = {}  # By family of layouts.
         self._faults: list[tuple[int, int, str]] = []  # The line, the place, and what is wrong.
 
     def add(self, lines: Iterable[int], values: list[Any], place: Place = _TOP) -> None:
-        shapes = set(map(tuple, values)) if set(map(type, values)) == {dict} and not place.is_chat else ()
-        if set(map(self._envelopes.opener_of, shapes)) == {as_written}:
+        shapes = list(map(tuple, values)) if set(map(type, values)) == {dict} and not place.chat else []
+        if set(map(self._envelopes.opener_of, set(shapes))) == {as_written}:
             self._records += values
+            self._shapes += shapes
             self._lines += lines
         else:
             self._add_unwrapped(lines, values, place)
+            self._shapes += map(tuple, self._records[len(self._shapes) :])
         if len(self._records) > RECORDS_AT_ONCE // 2:
             self._take_columns()
 
@@ -75,33 +79,43 @@ class Records:
 
     def _take_columns(self) -> None:
         """Swap the decoded records for their columns."""
-        records, self._records = self._records, []
+        records, shapes, self._records, self._shapes = self._records, self._shapes, [], []
         if not records:
             return
-        first, shapes = len(self._lines) - len(records), list(map(tuple, records))
         self.rows.sample = self.rows.sample or records[0]
-        by_shape = {shape: self._envelopes.layout_of(shape) for shape in set(shapes)}
-        # A platform is known by the keys at the top. Other records may have a field in any object that they hold.
-        others = [shape for shape, layout in by_shape.items() if not (layout and layout.format.platform)]
-        if others and dict in set(map(type, chain.from_iterable(map(dict.values, records)))):
-            by_shape |= dict.fromkeys(others)
-        layouts = list(map(by_shape.get, shapes))
+        first, layouts = len(self._lines) - len(records), self._layouts(records, shapes)
         distinct = set(layouts)
-        if len({layout and layout.family for layout in distinct}) == 1 and None not in distinct:
-            self._keep(records, range(first, len(self._lines)), filter(None, distinct))
+        if None not in distinct and len({layout.family for layout in distinct if layout}) == 1:
+            self._keep(records, np.arange(len(records)) + first, filter(None, distinct))
             return
-        families: dict[Hashable, dict[int, Layout]] = defaultdict(dict)
-        for place, (record, layout) in enumerate(zip(records, layouts, strict=True), first):
+        families: dict[Hashable, list[int]] = defaultdict(list)
+        for place, layout in enumerate(layouts, first):
             try:
-                layout = layout or self._envelopes.choose(record)
-                families[layout.family][place] = layout
+                families[(layout or self._envelopes.choose(records[place - first])).family].append(place)
             except NoLayout as fault:
                 self._faults.append((self._lines[place], place, str(fault)))
-        for members in families.values():
-            self._keep([records[place - first] for place in members], members, set(members.values()))
+        for family, places in families.items():
+            related = (layout for layout in distinct if layout and layout.family == family)
+            self._keep([records[place - first] for place in places], np.array(places), related)
 
-    def _keep(self, records: list[Record], places: Iterable[int], family: Iterable[Layout]) -> None:
+    def _layouts(self, records: list[Record], shapes: list[Shape]) -> list[Layout | None]:
+        """A platform is known by the keys at the top. Other records may have a field in any object that they hold."""
+        by_shape = {shape: self._envelopes.layout_of(shape) for shape in set(shapes)}
+        others = {shape for shape, layout in by_shape.items() if not (layout and layout.format.platform)}
+        if not others or dict not in set(map(type, chain.from_iterable(map(dict.values, records)))):
+            return list(map(by_shape.get, shapes))
+        keys = [_all_keys(record) if shape in others else shape for record, shape in zip(records, shapes, strict=True)]
+        by_keys = {key: self._envelopes.layout(record) for key, record in dict(zip(keys, records, strict=True)).items()}
+        return list(map(by_keys.get, keys))
+
+    def _keep(self, records: list[Record], places: np.ndarray, family: Iterable[Layout]) -> None:
         layouts = list(family)
         paths = {name: path for layout in layouts for name, path in layout.paths.items()}
         format, frames = self._columns.setdefault(layouts[0].family, (layouts[0].format, []))
-        frames.append(pl.DataFrame(columns_at(records, paths, format) | {"#": pl.Series(list(places), dtype=pl.Int64)}))
+        frames.append(pl.DataFrame(columns_at(records, paths, format) | {"#": pl.Series(places)}))
+
+
+def _all_keys(record: Record, depth: int = NAME_DEPTH) -> tuple[Any, ...]:
+    return tuple(
+        [(key, depth and _all_keys(value, depth - 1)) if type(value) is dict else key for key, value in record.items()]
+    )

@@ -12,6 +12,7 @@ from upwell.reading.recipes import NOTHING, Recipe, columns_of, expression
 
 Record = dict[str, Any]
 Path = tuple[str, ...]
+NAME_DEPTH = 8  # How many keys down a field is looked for.
 
 
 class NoLayout(ValueError):
@@ -88,7 +89,7 @@ def bind(format: Format, names: Collection[str]) -> Layout:
     return Layout(format, {column: path for column in format.columns if (path := locate(column, names))})
 
 
-def flattened(record: Record, prefix: str = "", depth: int = 8) -> Record:
+def flattened(record: Record, prefix: str = "", depth: int = NAME_DEPTH) -> Record:
     """A record's values under dotted names.
 
     >>> flattened({"id": 7, "user": {"name": "ferry"}})

@@ -8,7 +8,7 @@ from functools import partial
 import polars as pl
 
 from upwell.model.posts import Batch, Rejected
-from upwell.reading.advice import FieldsUsed, likely
+from upwell.reading.advice import CHOOSE, FieldsUsed, likely
 from upwell.reading.checking import KEYED, Dating, check, without_skipped
 from upwell.reading.jobs import work_ahead
 from upwell.reading.layouts import NoLayout
@@ -54,12 +54,12 @@ def _with_actions_dated(batches: Iterator[Batch]) -> Iterator[Batch]:
     latest, waiting = None, KEYED.to_frame()
     for batch in batches:
         posts = pl.concat([waiting, batch.posts]) if len(waiting) else batch.posts
-        times = posts["created_at"]
+        times = posts["created_at"].to_physical()
         if times.has_nulls():
-            so_far = pl.concat([pl.Series([latest], dtype=TIME), times]).cum_max().forward_fill().backward_fill()
-            posts = posts.with_columns(times.fill_null(so_far[1:]))
-        latest = pl.Series([latest, times.max()], dtype=TIME).max()
-        posts, waiting = (posts, KEYED.to_frame()) if latest else (KEYED.to_frame(), posts)
+            so_far = pl.concat([pl.Series([latest], dtype=pl.Int64), times]).cum_max().forward_fill().backward_fill()
+            posts = posts.with_columns(times.fill_null(so_far[1:]).cast(TIME))
+        latest = max((time for time in (latest, times.max()) if isinstance(time, int)), default=None)
+        posts, waiting = (posts.clear(), posts) if latest is None else (posts, waiting.clear())
         yield replace(batch, posts=posts)
     if len(waiting):
         raise NoLayout("its actions have no time, and it has no post to take one from; give each a created_at")
@@ -79,5 +79,6 @@ def _unless_unreadable(batches: Iterator[Batch]) -> Iterator[Batch]:
         if len(rejected) > _HOPELESS or characters > _HOPELESS_CHARACTERS:
             break
     if rejected:
-        raise NoLayout(f"no readable post; {f'line {rejected[0].line}: ' * bool(rejected[0].line)}{rejected[0].detail}")
+        line, detail = rejected[0].line, rejected[0].detail
+        raise NoLayout(f"no readable post; line {line}: {detail}", ambiguous=CHOOSE in detail)
     yield Batch(KEYED.to_frame(), dropped=dropped)

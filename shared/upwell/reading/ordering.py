@@ -51,7 +51,8 @@ def _in_order(batches: Iterator[Batch], sizes: Iterator[int]) -> Iterator[Batch]
 
 def _batch_end(posts: pl.DataFrame, most: int) -> int | None:
     """How many of the posts fill a batch, if they do."""
-    text_bytes = posts["text"].head(most).str.len_bytes().cast(pl.Int64)
-    if text_bytes.sum() >= BATCH_TEXT_BYTES:
-        return int(text_bytes.cum_sum().search_sorted(BATCH_TEXT_BYTES)) + 1
+    texts = posts["text"].head(most)
+    if texts.estimated_size() >= BATCH_TEXT_BYTES:
+        sizes = texts.str.len_bytes().cast(pl.Int64).cum_sum()
+        most = min(most, int(sizes.search_sorted(BATCH_TEXT_BYTES)) + 1)
     return most if len(posts) >= most else None

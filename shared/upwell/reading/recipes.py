@@ -55,9 +55,9 @@ def expression(part: Part, present: Collection[str], keep_empty: bool = False) -
 def _chosen(choice: Choice, present: Collection[str], keep_empty: bool) -> pl.Expr | None:
     is_plain = choice.template is None and not choice.match
     parts = [expression(part, present, is_plain and (keep_empty or bool(choice.through))) for part in choice.parts]
-    needed = parts[:1] if choice.through else parts
-    tests = [_holds(part, pattern, present) for part, pattern in choice.when]
-    if any(each is None for each in (*needed, *tests)):
+    missing = [part is None for part in parts]
+    tests = [test for part, pattern in choice.when if (test := _holds(part, pattern, present)) is not None]
+    if (all(missing) if choice.through else any(missing)) or len(tests) < len(choice.when):
         return None
     tests += [~test for part, pattern in choice.unless if (test := _holds(part, pattern, present)) is not None]
     values = [NOTHING if part is None else part for part in parts]

@@ -11,6 +11,8 @@ from upwell.reading.layouts import Format, Record
 from upwell.reading.limits import KEPT_CHARACTERS
 from upwell.reading.recipes import Part
 
+_NOTED = ("text", "time", "author", "id")
+
 
 @dataclass
 class Rows:
@@ -31,13 +33,7 @@ class Rows:
 
     def query(self, format: Format, columns: pl.DataFrame) -> pl.LazyFrame:
         """The same as `Format.query`, with a note of the columns that are used."""
-        used: list[tuple[str, str]] = []
-        for name in ("text", "time", "author", "id"):
-            for column in dict.fromkeys(_main_columns(format.recipes.get(name, ()))):
-                if column in columns and (filled := columns[column].str.len_bytes().fill_null(0) > 0).any():
-                    used.append((name, column))
-                    if filled.all():  # The later choices get no turn.
-                        break
+        used = [(name, column) for name in _NOTED for column in _serving(format.recipes.get(name, ()), columns)]
         if used and used[0][0] == "text":  # Records with no text, such as deletions, are no posts.
             self.used += used + [("platform", format.platform or "")] * bool(format.platform)
         return format.query(columns)
@@ -45,6 +41,17 @@ class Rows:
     def fill(self, format: Format, columns: pl.DataFrame) -> "Rows":
         self.frame = self.query(format, columns).collect(engine="in-memory")
         return self
+
+
+def _serving(recipe: Part, columns: pl.DataFrame) -> Iterator[str]:
+    """The columns that give a field its values, up to the first that leaves the later ones no turn."""
+    names = [name for name in dict.fromkeys(_main_columns(recipe)) if name in columns]
+    for name in names:
+        filled = (columns[name] != "").sum() if len(names) > 1 else len(columns)
+        if filled:
+            yield name
+        if filled == len(columns):
+            return
 
 
 def _main_columns(part: Part) -> Iterator[str]:

@@ -104,9 +104,10 @@ def size_of(posts: pl.DataFrame) -> int:
 def _is_ordered(posts: pl.DataFrame) -> bool:
     """Most files are sorted already, which costs far less to see than to do. Ties are left to the sort."""
     time, post, action = pl.col("created_at"), pl.col("id"), pl.col("action")
-    follows = (time > time.shift()) | (
-        (time == time.shift()) & (post > post.shift()) & action.eq_missing(action.shift())
+    by_id = (
+        (post > post.shift()) & action.eq_missing(action.shift()) if posts["action"].count() else post > post.shift()
     )
+    follows = (time > time.shift()) | ((time == time.shift()) & by_id)
     return bool(posts.select(follows.slice(1).fill_null(False).all()).item())
 
 

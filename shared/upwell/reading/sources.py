@@ -18,7 +18,9 @@ from upwell.model.errors import UpwellError
 
 BLOCK_BYTES = 2 << 20
 COLUMNAR_BYTES = 200_000  # For a smaller block, loading Arrow's parsers costs more than it saves.
-PARQUET_MARK, FEATHER_MARK, ZIP_MARK, XLS_MARK = b"PAR1", b"ARROW1", b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+PARQUET_MARK, FEATHER_MARK, ARROW_STREAM_MARK = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
+ZIP_MARK, XLS_MARK = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_BINARY = (PARQUET_MARK, FEATHER_MARK, ARROW_STREAM_MARK, ZIP_MARK, XLS_MARK)
 
 
 def check_exists(path: str) -> None:
@@ -38,7 +40,7 @@ class Source:
         self._copy: IO[bytes] | None = None
         self._rest = self._read()
         self.head = next(self._rest, b"")
-        if encoding != "utf-8" and not self.head.startswith((PARQUET_MARK, FEATHER_MARK, ZIP_MARK, XLS_MARK)):
+        if encoding != "utf-8" and not self.head.startswith(_BINARY):
             self._rest = self._as_utf8(self.blocks(), encoding)
             self.head = next(self._rest, b"")
         self.head = self.head.removeprefix(codecs.BOM_UTF8)
@@ -48,7 +50,7 @@ class Source:
 
     def start(self, size: int) -> "Source":
         """A source of the first bytes, which can be read without using this one up."""
-        if self.head.startswith((PARQUET_MARK, FEATHER_MARK, ZIP_MARK, XLS_MARK)):
+        if self.head.startswith(_BINARY):
             return self
         start = copy(self)
         start.head, start._rest = self.head[:size], iter(())
