@@ -18,6 +18,7 @@ from upwell_services.runtime.lifecycle import Lifecycle
 
 RECORDS_A_TURN = 64
 ATTEMPTS = 5
+IDLE_SECONDS = 0.5  # A record ends this wait at once.
 
 
 class Job(Protocol):
@@ -65,7 +66,7 @@ class GroupWorker:
             busy = False
             while not self.lifecycle.stopping.is_set():
                 self.lifecycle.beat(self.group)
-                self._read(0 if busy else 0.1)
+                self._read(0 if busy else IDLE_SECONDS)
                 if self.owned is not None and not self.begun:
                     self._begin(self.owned)
                 busy = bool(self.job and self._work(self.job))

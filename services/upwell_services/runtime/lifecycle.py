@@ -16,8 +16,10 @@ from upwell.model.errors import UpwellError
 from upwell.output.display import printable
 from upwell_services.kafka.settings import Serving
 from upwell_services.runtime import metrics
+from upwell_services.runtime.tuning import return_free_memory
 
 DRAIN_SECONDS = 8
+QUIET_SECONDS, QUIET_SHARE = 5, 0.2  # A service is quiet if it has used less than this share of a core for so long.
 
 log = logging.getLogger("upwell")
 
@@ -80,6 +82,7 @@ class Lifecycle:
         metrics.export(self.service)
         stop_on_signals(self.stopping)
         limit_draining(self.stopping, lambda: self._failure)
+        self.in_background(self._return_memory)
         if self.serving.metrics_port:
             self._serve_probes(self.serving.metrics_host, self.serving.metrics_port)
         return self
@@ -125,6 +128,14 @@ class Lifecycle:
         self._threads.add(thread := threading.Thread(target=guarded, daemon=True))
         thread.start()
         return thread
+
+    def _return_memory(self) -> None:
+        """Freed buffers are kept for reuse, which speeds up a busy service and is waste in a quiet one."""
+        used = time.process_time()
+        while not self.stopping.wait(QUIET_SECONDS):
+            before, used = used, time.process_time()
+            if used - before < QUIET_SHARE * QUIET_SECONDS:
+                return_free_memory()
 
     def _serve_probes(self, host: str, port: int) -> None:
         exposition = make_wsgi_app()

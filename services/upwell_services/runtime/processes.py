@@ -25,7 +25,8 @@ from upwell.output.display import printable
 from upwell_services.runtime.tuning import tune
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
-SHARED_LIBRARIES = ["polars", "numba", "aiohttp.web", "confluent_kafka.admin"]
+# These bring in all that two services or more import. The ranker's own modules register metrics, so they are not here.
+SHARED_MODULES = ["kafka.agreement", "runtime.warm_up", "listener.service", "filter", "packer", "dtw", "board"]
 FINISHED = 10  # The exit status of work that came to its end. Status 0 is that of a service that was told to stop.
 
 # Returns whether it came to its end. It must be possible to pickle it.
@@ -51,8 +52,9 @@ class Processes:
     def share_libraries(self) -> None:
         """Import what the processes started from now on will share."""
         if START_METHOD == "fork":
-            for library in SHARED_LIBRARIES:
-                importlib.import_module(library)
+            for module in SHARED_MODULES:
+                importlib.import_module(f"upwell_services.{module}")
+            # Numba would build these tables in each process, when it loads its first kernel.
             importlib.import_module("numba.core.registry").cpu_target.target_context.refresh()
             gc.freeze()  # A collection writes to each object that it visits, which would copy its page.
 

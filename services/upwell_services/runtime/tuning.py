@@ -5,7 +5,8 @@ import gc
 import os
 import platform
 import sys
-from typing import Any, cast
+from importlib.machinery import ModuleSpec
+from typing import Any, NoReturn, cast
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
 _HAS_GLIBC = platform.libc_ver()[0] == "glibc"
@@ -17,12 +18,23 @@ _VARIABLES = {
 }
 
 
+class _Unwanted:
+    """Makes SciPy and pandas fail to import. Numba and Arrow would load them if installed, slowly and for no use."""
+
+    def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
+        return ModuleSpec(name, cast(Any, self)) if name in ("scipy", "pandas") else None
+
+    def create_module(self, spec: ModuleSpec) -> NoReturn:
+        raise ModuleNotFoundError(f"Upwell's commands do not load {spec.name}", name=spec.name)
+
+    exec_module = create_module
+
+
 def tune() -> None:
     """Call this before the libraries are imported."""
     for name, value in _VARIABLES.items():
         os.environ.setdefault(name, value)
-    # Numba loads SciPy wherever it finds it, which takes a quarter of a second, and Upwell has no use for it.
-    sys.modules.update(cast(Any, {"scipy": None}))
+    sys.meta_path.insert(0, _Unwanted())
     collect_garbage_seldom()
     _reuse_buffers()
 
