@@ -21,31 +21,31 @@ def messages_of(pairs: pl.DataFrame, timelines: Timelines, evidence: Evidence | 
     terms = [term.spelling for term in timelines.terms]
     in_id = [term.replace("%", "%25").replace("/", "%2F") for term in terms]
     languages = [CODES[number] for number in (evidence.languages if evidence else [UNKNOWN] * len(terms))]
-    relations = [
-        Relation(
-            schema=1,
-            id=f"{day}/{in_id[a]}/{in_id[b]}",
-            day=day,
-            rank=rank,
-            a=terms[a],
-            b=terms[b],
-            similarity=similarity,
-            lag_days=lag,
-            chance=chance,
-            first_day=first_day,
-            timeline_a=counts[a],
-            timeline_b=counts[b],
-            totals=totals,
-            score=score,
-            kind=kind,
-            form=form,
-            group=group,
-            subject=None if subject is None else terms[subject],
-            lang_a=languages[a],
-            lang_b=languages[b],
-            evidence=None,
-            examples=[],
-        )
+    relations: list[Relation] = [
+        {
+            "schema": 1,
+            "id": f"{day}/{in_id[a]}/{in_id[b]}",
+            "day": day,
+            "rank": rank,
+            "a": terms[a],
+            "b": terms[b],
+            "similarity": similarity,
+            "lag_days": lag,
+            "chance": chance,
+            "first_day": first_day,
+            "timeline_a": counts[a],
+            "timeline_b": counts[b],
+            "totals": totals,
+            "score": score,
+            "kind": kind,
+            "form": form,
+            "group": group,
+            "subject": None if subject is None else terms[subject],
+            "lang_a": languages[a],
+            "lang_b": languages[b],
+            "evidence": None,
+            "examples": [],
+        }
         for rank, (a, b, subject, similarity, lag, chance, score, kind, form, group) in enumerate(
             pairs.select("a", "b", "subject", *_FIGURES).iter_rows(), 1
         )

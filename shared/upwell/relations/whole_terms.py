@@ -65,6 +65,8 @@ def without_pieces(terms: Sequence[Term]) -> list[Term]:
             yield from (other for other in (*after, *before) if len(words) + len(other.words) - size > LONGEST_TERM)
 
     def is_piece(term: Term) -> bool:
+        if len(term.words) == 1 and term.words not in wholes:
+            return False
         others = wholes.get(term.words, [])
         if len(term.words) >= LONGEST_TERM - 1:
             # Of a long name some stretch must stay, unless it is only the way into a commoner term.
