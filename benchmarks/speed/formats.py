@@ -56,6 +56,7 @@ PLATFORMS = {
         "account": pl.struct(acct=AUTHOR),
     },
     "Reddit": {"id": ID, "created_utc": TIME.dt.epoch("s"), "body": TEXT, "author": AUTHOR, "link_id": "t3_" + ID},
+    "Nested, of no platform": {"id": ID, "created_at": ISO, "text": TEXT, "owner": pl.struct(username=AUTHOR)},
 }
 TELEGRAM = {"id": ID, "type": pl.lit("message"), "date_unixtime": TIME.dt.epoch("s"), "from": AUTHOR, "text": TEXT}
 CHAT = {"name": "n", "type": "public_channel", "id": 1}

@@ -124,7 +124,11 @@ def test_a_slack_export_gives_its_public_channels(read_export):
     def day(text):
         return [{"type": "message", "user": "U1", "ts": "1709294400.000100", "text": text}]
 
-    lists = {"channels.json": [{"name": "general"}], "canvases.json": [{"title": "Plan", "created": 1709294400}]}
+    lists = {
+        "users.json": [],
+        "channels.json": [{"name": "general"}],
+        "canvases.json": [{"title": "Plan", "created": 1709294400}],
+    }
     result = read_export(lists | {"general/2024-03-01.json": day("Fog"), "general-2/2024-03-01.json": day("hush")})
     assert (result.column("text"), result.dropped, result.rejected) == (["Fog"], {"not public": 1}, [])
 
@@ -132,8 +136,8 @@ def test_a_slack_export_gives_its_public_channels(read_export):
 def test_any_other_files_are_read_in_order_and_those_with_no_posts_are_named(read_export):
     files = {"b.csv": f"date,text\n{NOON},second\n", "a/part-0.gz": gzip.compress(json_lines(plain_post(1)).encode())}
     files |= {"c.xlsx": workbook(Only=[["date", "text"], [NOON, "third"]]), "notes.md": "# Notes", ".DS_Store": b"\0"}
-    result = read_export(files)
-    assert result.column("text") == ["post number 1", "second", "third"]
+    result = read_export(files | {"channels.json": [], "d.json": [{"date": NOON, "text": "fourth"}]})
+    assert result.column("text") == ["post number 1", "second", "third", "fourth"]
     assert [(fault.source.rsplit("/")[-1], fault.reason) for fault in result.rejected] == [("notes.md", "unread file")]
 
 

@@ -144,3 +144,16 @@ def test_a_refusal_names_the_cause_and_only_flags_that_help(tmp_path, content, c
     with pytest.raises(UpwellError, match=cause) as raised:
         read(tmp_path, content)
     assert [word for word in str(raised.value).split() if word.startswith("--")] == flags
+
+
+def test_a_thread_gives_its_head_and_its_replies(tmp_path):
+    thread = plain_post(1, children=[plain_post(2, children=[plain_post(3, children=[])])])
+    assert read(tmp_path, json_lines(thread)).column("id") == ["1", "2", "3"]
+
+
+def test_a_text_deep_in_a_record_does_not_displace_its_title(tmp_path):
+    records = [
+        {"title": "Fog", "date": NOON, "flair": {"text": "News"}},
+        {"node": {"title": "Fog", "body": "All day", "date": NOON}},
+    ]
+    assert read(tmp_path, json_lines(*records)).column("text") == ["Fog", "Fog\nAll day"]

@@ -104,6 +104,7 @@ def test_other_tables_share_the_reader(tmp_path):
     assert pl.concat(counts(tmp_path, "Term;Day;Count\nfog;25.03.2024;4\n")).rows() == [
         (date(2024, 3, 25), "fog", "4", 2)
     ]
+    assert pl.concat(counts(tmp_path, "day,term,count\n2024-03-25,NA,4\n"))["term"].to_list() == ["NA"]
     assert counts(tmp_path, json_lines(plain_post(1))) is None
     assert counts(tmp_path, f"date,text\n{NOON},hi\n") is None
     with pytest.raises(UpwellError, match="line 3: the day 'soon'"):

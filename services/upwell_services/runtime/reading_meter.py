@@ -82,5 +82,6 @@ def reported(batches: Iterable["Batch"]) -> Iterator["Batch"]:
     """The same batches, with progress and a last summary."""
     meter = ReadingMeter()
     yield from meter.watch(batches)
-    say(f"Read {meter.posts + meter.dropped.total():,} records, dropped {by_reason(meter.dropped)}.")
+    records = meter.posts + meter.dropped.total()
+    say(f"Read {records:,} record{'s' * (records != 1)}, dropped {by_reason(meter.dropped)}.")
     meter.say_notes()

@@ -65,7 +65,9 @@ def likely(field: str, record: Record, used: Collection[str] = ()) -> list[str]:
     if field == "author":
         names = [name for name, value in rest.items() if _NAME_LIKE.fullmatch(value) and not meanings(name)]
         return [name for name in names if all(map(may_hold_author, name.split(".")[:-1]))][:_SHOWN]
-    texts = [name for name, value in rest.items() if re.search(r"[^\W\d]", value)]
+    texts = [
+        name for name, value in rest.items() if re.search(r"[^\W\d]", value) and not meanings(name).keys() - {"text"}
+    ]
     return sorted(texts, key=lambda name: (" " not in rest[name], -len(rest[name])))[:_SHOWN]
 
 

@@ -4,6 +4,7 @@ import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
+from itertools import product
 from pathlib import Path
 from typing import NamedTuple
 
@@ -18,12 +19,13 @@ _IGNORED = re.compile(
     | \.(?:jpe?g|png|gif|web[pm]|svg|ico|heic|avif|tgs|mp[34]|m4[av]|mov|og[agv]|opus|wav|[ot]tf|woff2?|eot|css|html?)$
     | (?:^|/)(?!(?:tweets?|community-tweet|direct-messages(?:-group)?)(?:-part\d+)?\.js$)[^/]*\.js$"""
 )
-# A file that gives an export away, with the paths beside it that hold something other than its posts.
+# Files that together give an export away, with the paths beside them that hold something other than its posts.
+_SLACK = ("channels.json", "users.json")
 _EXPORTS = {
-    "tweets.js": r"\w+_media/|README",
-    "outbox.json": r"(?:actor|likes|bookmarks)\.json$|media_attachments/",  # Mastodon.
-    "result.json": r"chats/|files/|stickers/|contacts/|lists/",  # Telegram.
-    "channels.json": r"[^/]+\.json$|__uploads/",  # Slack.
+    ("tweets.js",): r"\w+_media/|README",
+    ("outbox.json",): r"(?:actor|likes|bookmarks)\.json$|media_attachments/",  # Mastodon.
+    ("result.json",): r"(?:chats/chat_\d+|files|stickers|contacts)/",  # Telegram.
+    _SLACK: r"[^/]+\.json$|__uploads/",
 }
 # Where the downloads of an account from Facebook, Instagram and Discord keep its private messages.
 _PRIVATE = re.compile(
@@ -59,12 +61,13 @@ def in_zip(source: Source) -> Iterator[Member]:
 
 def _members(container: str, files: Mapping[str, Path | zipfile.Path]) -> Iterator[Member]:
     ignored, private = [_IGNORED], [_PRIVATE]
-    for name, file in files.items():
-        if file.name in _EXPORTS:
-            folder = "^" + re.escape(name.removesuffix(file.name))
-            ignored.append(re.compile(f"{folder}(?:{_EXPORTS[file.name]})"))
-            if file.name == "channels.json":  # It lists the public channels. Other folders are private chats.
-                private.append(re.compile(f"{folder}(?!(?:{'|'.join(map(re.escape, _channels(file)))})/)"))
+    for (name, file), (signs, others) in product(files.items(), _EXPORTS.items()):
+        folder = name.removesuffix(file.name)
+        if file.name == signs[0] and all(folder + sign in files for sign in signs):
+            ignored.append(re.compile(f"^{re.escape(folder)}(?:{others})"))
+            if signs == _SLACK:  # A folder that is not a public channel's is a private chat.
+                public = "|".join(map(re.escape, _channels(file)))
+                private.append(re.compile(f"^{re.escape(folder)}(?!(?:{public})/)[^/]+/"))
     for name in sorted(files):
         if not any(pattern.search(name) for pattern in ignored):
             yield Member(f"{container}/{name}", files[name], any(pattern.search(name) for pattern in private))

@@ -22,10 +22,8 @@ _TOO_LONG = pl.any_horizontal(
     _TEXT.str.len_bytes() > TEXT_CHARACTERS, pl.col(_OPTIONAL).str.len_bytes() > FIELD_CHARACTERS
 )
 _DOUBTFUL = (_TOO_LONG | pl.col("created_at").is_null() | _TEXT.is_null()).fill_null(False)
-_SUBJECT = pl.when(_ACTION == WITHDRAW_AUTHOR).then("author").otherwise("id")
-_DOUBTFUL_ACTION = (~_ACTION.is_in(ACTIONS)).fill_null(False) | (
-    _ACTION.is_not_null() & _SUBJECT.str.strip_chars().fill_null("").eq("")
-)
+_SUBJECT = trimmed(pl.when(_ACTION == WITHDRAW_AUTHOR).then("author").otherwise("id"))
+_DOUBTFUL_ACTION = _ACTION.is_not_null() & (_SUBJECT.is_null() | ~_ACTION.is_in(ACTIONS))
 _HAS_WORDS = _TEXT.str.contains(r"\S")
 # An action keeps only what names its subject.
 _OF_ACTIONS = [

@@ -68,9 +68,11 @@ def _by_names(top: Names, names: Names, reading: Reading) -> Layout | dict[str, 
     is_reply = not present.isdisjoint(("comment", "commenttext", "parentid"))
     texts, text = ([flags["text"]], any_of(flags["text"])) if "text" in flags else _text(names, present, is_reply)
     times, time = ([flags["time"]], any_of(flags["time"])) if "time" in flags else _time(names, _home(texts, "text"))
-    if doubts := doubts | {
-        field: found for field, found, made in (("text", texts, text), ("time", times, time)) if not made
-    }:
+    if not text:
+        doubts["text"] = texts
+    if not time:
+        doubts["time"] = times
+    if doubts:
         return doubts
 
     homes = tuple(dict.fromkeys([(), _home(times, "time"), _home(texts, "text")]))
@@ -94,6 +96,7 @@ def _by_names(top: Names, names: Names, reading: Reading) -> Layout | dict[str, 
     }
     if "author" in flags:
         given["author"] = any_of(flags["author"])
+    # All that depends on a name's presence rather than on its value.
     basis = text, time, is_reply, "subreddit" in present, "name" in present, list(map(plain, authors)) == ["name"]
     return bind(_other_format(tuple(given.items()), homes, basis, "text" in flags or is_sure_text(texts[0])), top)
 
@@ -116,19 +119,25 @@ def _home(found: list[str], field: str) -> Names:
 
 def _text(names: Names, present: set[str], is_reply: bool) -> tuple[list[str], Recipe]:
     """The names that could be the text, and its recipe if they leave no doubt."""
-    found, titles = best("text", names), [name for name in names if plain(name) == "title"]
-    has_body = any(plain(name) in _BODIES for name in found)
+    found = best("text", names)
+    beside = {
+        name: plain(name.rpartition(".")[2])
+        for name in names
+        if found and _home([name], "text") == _home(found, "text")
+    }
+    titles = [name for name, leaf in beside.items() if leaf == "title"]
+    has_body = any(beside.get(name) in _BODIES for name in found)
     found = [name for name in found if not (has_body and name in titles)]
     if len(found) != 1:
         return found, ()
     from_reddit = not present.isdisjoint(("subreddit", "selftext", "numcomments"))
     if titles and (from_reddit or has_body):
-        parts = list(dict.fromkeys([*titles, *(name for name in names if plain(name) == "selftext"), *found]))
+        parts = list(dict.fromkeys([*titles, *(name for name, leaf in beside.items() if leaf == "selftext"), *found]))
         if not is_reply:
             return found, (Choice(tuple(parts), through="undeleted"),)
         if len(parts) > 1 and not plain(found[0]).startswith("comment"):
             return parts, ()
-    short = [name for name in names if plain(name) == "text" and plain(found[0]) == "fulltext"]
+    short = [name for name, leaf in beside.items() if leaf == "text" and beside.get(found[0]) == "fulltext"]
     return found, any_of(*found, *short, through="undeleted" if from_reddit else None)
 
 

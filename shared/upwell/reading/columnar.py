@@ -1,5 +1,6 @@
 """Reads tables whose columns have types: Parquet, Feather, workbooks and frames. A row's number stands for its line."""
 
+import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -17,6 +18,7 @@ from upwell.reading.sources import ARROW_STREAM_MARK, Source
 
 _BLOCK_BYTES = 8 << 20
 _SAMPLE_ROWS = 50
+_QUIET = logging.NullHandler()  # Without a handler, fastexcel prints a warning for each empty column.
 _PARQUET_ROWS = 512  # The file does not say how large its rows are once decoded, so few are asked for at a time.
 
 
@@ -57,6 +59,7 @@ def read_workbook(source: Source, choose: Chooser) -> Iterator[Rows]:
     """Every sheet that has the columns, below any lines of titles."""
     import fastexcel
 
+    logging.getLogger("fastexcel").addHandler(_QUIET)
     faults, found = list[NoLayout](), False
     with _read_as("a workbook", source, fastexcel.FastExcelError):
         book = fastexcel.read_excel(source.whole())

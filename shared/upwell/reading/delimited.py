@@ -50,6 +50,7 @@ class Delimited:
         self._source, self._header = source, header
         self._least_width = max(at for at, name in enumerate(header.names, 1) if name.strip())
         self._used = {name: header.names.index(path[0]) for name, path in header.layout.paths.items() if len(path) == 1}
+        self._missing = [_NA] if "text" in header.layout.format.recipes else []  # In a table of terms, it is a term.
         csv.field_size_limit(RECORD_BYTES)
 
     def read(self) -> Iterator[Rows]:
@@ -85,7 +86,7 @@ class Delimited:
         """The block's rows, if it has none of the faults that `_parse` must locate."""
         delimiter, width = self._header.delimiter, len(self._header.names)
         try:
-            frame = _parse_sound(block.data, delimiter, width)
+            frame = _parse_sound(block.data, delimiter, width, self._missing)
         except ValueError:
             return None
         starts = pl.int_range(block.first, block.first + frame.height, eager=True)
@@ -116,7 +117,9 @@ class Delimited:
                     if end > at + 1 and delimiter == "\t" and _are_rows(lines[at:end], width):
                         raise csv.Error("a stray quote")
                     if len(record) == width or self._fits(record):
-                        records.append(self._without_na(record, lines[at:end]) if _NA in record else record)
+                        records.append(
+                            self._without_na(record, lines[at:end]) if self._missing and _NA in record else record
+                        )
                         starts.append(at)
                     elif "".join(record).strip():
                         raise csv.Error(f"{len(record)} fields where the header has {width}")
@@ -127,7 +130,7 @@ class Delimited:
                 # Only this line is given up: a stray quote in it may have swallowed sound ones.
                 unquoted = lines[at].rstrip("\r\n").split(delimiter)
                 if delimiter == "\t" and len(unquoted) == width:  # Many TSV files quote nothing.
-                    records.append(["" if cell == _NA else cell for cell in unquoted])
+                    records.append(["" if cell in self._missing else cell for cell in unquoted])
                     starts.append(at)
                 else:
                     rows.reject(first + at, f"not a valid row: {error}", lines[at])
@@ -171,7 +174,7 @@ class Delimited:
         rows.fill(self._header.layout.format, frame)
 
 
-def _parse_sound(block: bytes, delimiter: str, width: int) -> pl.DataFrame:
+def _parse_sound(block: bytes, delimiter: str, width: int, missing: list[str]) -> pl.DataFrame:
     """Raises ValueError for a stray quote, a row of another width, or bytes that are not UTF-8."""
     import pyarrow as pa
     from pyarrow.csv import ConvertOptions, ParseOptions, ReadOptions, read_csv
@@ -189,7 +192,7 @@ def _parse_sound(block: bytes, delimiter: str, width: int) -> pl.DataFrame:
         ConvertOptions(
             column_types=dict.fromkeys(names, pa.string()),
             check_utf8=False,
-            null_values=[_NA],
+            null_values=missing,
             strings_can_be_null=True,
             quoted_strings_can_be_null=False,
         ),

@@ -75,7 +75,10 @@ class Envelopes:
                 )
             elif type(inner) is list and may_list_posts(key):
                 found += self._listed(inner, place.under(key, value), proof=in_post or bool(layout))
-        return found or [value] * bool(layout)
+        # A post that lists others of its own kind heads a thread. Any other is a page with a status and a date.
+        first = self.layout(found[0]) if layout and found and type(found[0]) is dict else None
+        is_post = layout and (not found or (first and first.format.basis == layout.format.basis))
+        return [value, *found] if is_post else found
 
     def _listed(self, items: list[Any], place: Place, proof: bool = False) -> list[Any]:
         if items and type(items[0]) is not dict:
@@ -132,9 +135,8 @@ def as_written(record: Record) -> list[Any]:
 
 def _action(record: Record) -> list[Any]:
     """An action without the other fields that its sender added."""
-    return [{name: record.get(name) for name in ("action", "id", "author", "created_at")}] * (
-        record["action"] in ACTIONS
-    )
+    action = {name: record.get(name) for name in ("action", "id", "author", "created_at")}
+    return [action] if action["action"] in ACTIONS else []
 
 
 def _mastodon_event(frame: Record) -> list[Any]:

@@ -52,7 +52,7 @@ _AUTHOR = re.compile(
 # What is inside these is about someone or something else than the post.
 _PEOPLE = "reply|replied|retweet(ed)?|reblog|quoted?|parent|root|referenced?|original|mention(ed)?|tagged|to|recipient"
 _THINGS = "music|video|media|image|photo|attachment|place|location|card|link|preview|embed|poll|entities|channel|guild"
-_OTHERS = re.compile(f"{_PEOPLE}|{_THINGS}|thread|streamer|includes|edit|translation")
+_OTHERS = re.compile(f"{_PEOPLE}|{_THINGS}|thread|streamer|includes|edit|translation|stats|statistics|metrics|counts")
 _NO_LISTS = re.compile(f"({_ROLE}|{_THINGS}|member|contact|session|hashtag|mention|url|emote|error|reaction)s?")
 
 
@@ -110,11 +110,15 @@ def _author_rank(parents: tuple[str, ...], leaf: str) -> int | None:
 
 
 def best(field: str, names: Collection[str], near: tuple[str, ...] = ()) -> list[str]:
-    """The names that tie for the text or the time. A good name wins, and then one that lies `near` those keys."""
+    """The names that tie for the text or the time. The best time is the one `near` the keys of the text."""
 
-    def score(name: str) -> tuple[bool, int, int]:
+    def score(name: str) -> tuple[bool, bool, int, int]:
         rank, parents = meanings(name)[field]
-        return field == "text" and rank >= _SURE_TEXTS, _distance(parents, near), rank
+        if field == "time":
+            return False, False, _distance(parents, near), rank
+        # `message.body` is as plainly the text as `message` would be. `flair.text` is not.
+        is_buried = any("text" not in meanings(key) for key in parents)
+        return is_buried, rank >= _SURE_TEXTS, len(parents), rank
 
     scores = {name: score(name) for name in names if field in meanings(name)}
     least = min(scores.values(), default=None)
