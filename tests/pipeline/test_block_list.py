@@ -24,7 +24,7 @@ def post(text="hello", author="ada", url=None):
 
 def test_an_entry_that_can_match_nothing_is_reported_with_its_line(listing, caplog):
     rules = RuleFiles(listing("# comment", "@*", "ash", "", "🔥", "@", "spam*", "@Troll", "https://", "RT")).current()
-    assert rules == Rules(blocked_terms=("ash",), blocked_authors=("troll",))
+    assert rules == Rules(blocked_terms=("ash", "spam*"), blocked_authors=("troll",))
     assert [record.getMessage().split(", ")[1].split(":")[0] for record in caplog.records] == [
         f"line {number}" for number in (2, 5, 6, 7, 9, 10)
     ]
@@ -48,6 +48,16 @@ def test_a_site_blocks_its_accounts_and_links_to_it(listing, entry, caplog):
     ]
     assert dropped_by(pl.concat(dropped + kept), rules).to_list() == [True] * len(dropped) + [False] * len(kept)
     assert not caplog.records
+
+
+def test_a_server_may_be_written_as_a_handle(listing):
+    rules = RuleFiles(listing("@spam.example")).current()
+    posts = pl.concat(post(author=name) for name in ["spam.example", "bot@Spam.example", "bot@ham.example"])
+    assert dropped_by(posts, rules).to_list() == [True, True, False]
+
+
+def test_an_empty_list_blocks_nothing(listing):
+    assert RuleFiles(listing("# comment")).current() == Rules()
 
 
 def test_an_address_with_a_path_blocks_only_what_is_under_it(listing):

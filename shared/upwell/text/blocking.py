@@ -21,10 +21,10 @@ _ADDRESS = re.compile(r"(?:[a-z][a-z0-9+]*://)?(?:[^/?#]*@)?(?:www\.)?([^/?#:]*)
 
 
 class _Terms(NamedTuple):
-    """The `_run_key` of each blocked term, their `index` for `find`, and the most words that one has."""
+    """The `_run_key` of each blocked term, their `table` for `find`, and the most words that one has."""
 
     keys: Array
-    index: Array
+    table: Array
     longest: int
 
 
@@ -39,7 +39,8 @@ def dropped_by(posts: pl.DataFrame, rules: Rules) -> pl.Series:
     if not (rules.blocked_authors or rules.blocked_sites):
         return dropped
     authors = posts["author"].cast(pl.String).str.strip_prefix("@"), posts["text"].str.extract(_REPOSTED_AUTHOR)
-    for names in authors:
+    # "@spam.example" may be a Bluesky handle or a Mastodon server, so it blocks both.
+    for names in (*authors, authors[0].str.extract(r"@([^@]+\.[^@]+)$")):
         dropped |= names.str.to_lowercase().is_in(list(rules.blocked_authors)).fill_null(False)
     if rules.blocked_sites:
         homes = [posts["url"].cast(pl.String).str.extract(_HOME_SERVER)] if "url" in posts.columns else []
@@ -133,6 +134,6 @@ def _flag_terms(tokens: Tokens, terms: _Terms) -> None:
         end = tokens.firsts[post + 1]
         for token in range(tokens.firsts[post], end):
             for last in range(token, min(token + terms.longest, end)):
-                if find(terms.index, terms.keys, _run_key(tokens.keys[token : last + 1])) >= 0:
+                if find(terms.table, terms.keys, _run_key(tokens.keys[token : last + 1])) >= 0:
                     for inside in range(token, last + 1):
                         tokens.flags[inside] |= BLOCKED

@@ -1,6 +1,7 @@
 """What each character is, and what it folds to, so that variants of a word count together."""
 
 import unicodedata
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ UNSEEN, IGNORED, SPACE, SIGN, ACCENT, DIGIT, LETTER = range(7)
 CODE_BITS = 21
 LONGEST_FOLD = 3
 LAST_LATIN_OR_GREEK = 0x3FF
+_BLOCK = 64  # So many bytes are skipped at once if they are all ASCII.
 
 # Filled as characters turn up: doing all of Unicode would take seconds.
 KINDS = np.zeros(0x110000, np.uint8)
@@ -79,22 +81,33 @@ def decode(data: Array, position: int) -> tuple[int, int]:
 
 
 @inline
-def character_at(data: Array, position: int) -> tuple[int, int]:
+def character_at(data: Array, position: Any) -> tuple[int, int]:
     """The character of any size at `position`, and its size."""
     if data[position] < 0x80:
         return int(np.int64(data[position])), 1
     return decode(data, position)
 
 
+@inline
+def highest_byte(data: Array, start: int, end: int) -> Any:
+    """The highest of `data[start:end]`. The processor compares many bytes at once, so it is a cheap first test."""
+    highest = np.uint8(0)
+    for position in range(np.uint64(start), np.uint64(end)):
+        highest = max(highest, data[position])
+    return highest
+
+
 @kernel
 def _unseen(data: Array, kinds: Array) -> Array:
     """The distinct characters of UTF-8 `data` that are still UNSEEN in `kinds`, and 0."""
     found = {np.int64(0)}
-    for position in range(len(data)):
-        if data[position] >= 0xC0:
-            code, _ = decode(data, position)
-            if kinds[code] == UNSEEN:
-                found.add(np.int64(code))
+    for start in range(0, len(data), _BLOCK):
+        end = min(start + _BLOCK, len(data))
+        for position in range(start, end if highest_byte(data, start, end) >= 0xC0 else start):
+            if data[np.uint64(position)] >= 0xC0:
+                code, _ = decode(data, position)
+                if kinds[code] == UNSEEN:
+                    found.add(np.int64(code))
     return np.array(list(found))
 
 

@@ -91,8 +91,10 @@ def _judge(bare: Array, start: int, end: int, table: _Table, linked: bool, repos
 
 @loop
 def _hashes(bare: Array, at: int, end: int, table: _Table, skip_digits: bool) -> tuple[Any, int, Any, int, int]:
-    """For the UTF-8 text `bare[at:end]`: a hash of the folded letters and digits outside its tags, and their number;
-    then the same for its tags, whose order plays no part; then the number of tags. A repeated letter counts once.
+    """Hash the folded letters and digits of the UTF-8 text `bare[at:end]`, with its tags kept apart.
+
+    Returns the hash and the number of letters outside the tags, the same two for the tags, and the number of tags.
+    The tags' hashes are added up, so that their order plays no part. A repeated letter adds one to a number.
     """
     kinds, folds = table
     state, letters, previous, least_kind = HASH_SEED, 0, 0, LETTER if skip_digits else DIGIT
@@ -114,7 +116,7 @@ def _hashes(bare: Array, at: int, end: int, table: _Table, skip_digits: bool) ->
                 tag_sum += mix(state, 0) if letters else np.uint64(0)
                 tag_letters, tags = tag_letters + letters, tags + (letters > 0)
                 state, letters, in_tag = words, word_letters, False
-            if fold == _HASH:
+            if fold == _HASH:  # The words' hash waits while the tag gets one of its own.
                 words, word_letters, state, letters, in_tag = state, letters, HASH_SEED, 0, True
         counts = (kind >= least_kind) & (fold != _UNDERSCORE)
         while fold >> CODE_BITS:  # One character may fold to several, as "ß" does.

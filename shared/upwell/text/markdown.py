@@ -14,6 +14,7 @@ _FIRST_UNDERSCORE = re.compile(r"_(?<![\w@#]_)")
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\((?:([a-z]+://(?:[^\s()]|\([^\s()]*\))*)|/[^\s()]*)\)")
 # Not the faces ">_<" and ">.<", a comparison such as ">50 dead", or the arrows of ">>> read this <<<".
 _QUOTED_LINE = re.compile(r"^[ \t]*+>(?:>?[ \t]|>?$|>?(?=[^\W\d_]|[\"“@#*\[]))[^\n]*+\n?", re.MULTILINE)
+_LINE_WITH_SIGN = re.compile(r"\n[ \t]*+>")
 _WORD_OUTSIDE_LINK = re.compile(r"(?<!\S)(?!\S*://|@)\S*?\w")
 
 
@@ -34,7 +35,7 @@ def without_markdown(text: str) -> str:
 
 def without_quotes(text: str) -> str:
     """The text without the lines that quote someone with ">". A post that only quotes keeps them, less the signs."""
-    if ">" not in text:
+    if not _LINE_WITH_SIGN.search("\n" + text):
         return text
     own = _QUOTED_LINE.sub("", text)
     return own if _WORD_OUTSIDE_LINK.search(own) else _QUOTED_LINE.sub(lambda line: line[0].lstrip("> \t"), text)

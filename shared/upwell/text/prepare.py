@@ -1,5 +1,7 @@
 """Finds the words of scripts that are written without spaces, a slow step that the filter does once for all."""
 
+from typing import Any
+
 import numpy as np
 import polars as pl
 from icu4py.breakers import WordBreaker
@@ -16,7 +18,7 @@ _IS_UNSPACED = np.zeros(0x10000, np.bool_)
 for _first, _last in zip(_UNSPACED[::3], _UNSPACED[2::3], strict=True):
     _IS_UNSPACED[ord(_first) : ord(_last) + 1] = True
 # A character's first two bytes stand for a block of 64 codes.
-_BLOCKS = _IS_UNSPACED.reshape(16, 64, 64).any(axis=2)
+_BLOCKS: Any = _IS_UNSPACED.reshape(16, 64, 64).any(axis=2)
 _HINTS = byte_pairs(
     *((bytes([0xE0 + lead]), bytes((0x80 + np.flatnonzero(row)).tolist())) for lead, row in enumerate(_BLOCKS))
 )

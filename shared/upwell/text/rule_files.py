@@ -56,14 +56,15 @@ def _block_list(path: Path) -> Rules:
             sites.add("".join(host_and_path(entry.lstrip("@*."))))
         if is_site and not re.fullmatch(_HOST, entry):
             continue
-        if re.search(r"^\*|\*$", entry):
-            log.warning("%s, line %d: %r can match nothing, since * is no wildcard here.", path, line, entry)
-        elif entry.startswith("@") and entry[1:].strip():
+        is_author = entry.startswith("@")
+        if is_author and entry[1:].strip() and "*" not in entry:
             authors.add(entry[1:].strip().lower())
-        elif words:
+        elif words and not is_author:
             terms.add(entry)  # "Node.js" has the shape of a site too.
+            if entry != entry.strip("*"):
+                log.warning("%s, line %d: * is no wildcard, so %r matches only whole words.", path, line, entry)
         elif not is_site:
-            log.warning("%s, line %d: %r can match nothing, since it has no word, @author or site.", path, line, entry)
+            log.warning("%s, line %d: %r can match nothing. Name a word, an @author or a site.", path, line, entry)
     return Rules(
         blocked_terms=tuple(sorted(terms)), blocked_authors=tuple(sorted(authors)), blocked_sites=tuple(sorted(sites))
     )

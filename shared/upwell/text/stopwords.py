@@ -26,11 +26,11 @@ _SMALL_A, _SMALL_Z = map(ord, "az")
 
 
 class _Stopwords(NamedTuple):
-    """The word whose key is `keys[w]` is on the lists whose bits are in `lists[w + 1]`. `index` is for `find`."""
+    """The word whose key is `keys[w]` is on the lists whose bits are in `lists[w + 1]`. `table` is for `find`."""
 
     list_of_language: Array
     keys: Array
-    index: Array
+    table: Array
     lists: Array
 
 
@@ -41,7 +41,7 @@ def flag_stopwords(tokens: Tokens, languages: Array, users: tuple[str, ...]) -> 
     its own language alone gets the English list too.
     """
     stopwords = _stopwords_with(users)
-    lists, english = np.empty(len(tokens.keys), np.int64), np.empty(len(languages), np.bool_)
+    lists, english = np.empty(len(tokens.keys), stopwords.lists.dtype), np.empty(len(languages), np.bool_)
     _look_up(tokens, stopwords, accents(), lists)
     _flag(tokens, languages, stopwords.list_of_language, lists, english)
     _free_names(tokens, lists, (KINDS, CAPITALS))
@@ -74,7 +74,7 @@ def _stopwords_with(users: tuple[str, ...]) -> _Stopwords:
     for (written, plain), bit in zip(forms.tolist(), word_bits, strict=True):
         lists[written], lists[plain] = lists.get(written, 0) | bit, lists.get(plain, 0) | bit
     keys = np.array(list(lists), np.uint64)
-    return _Stopwords(list_of_language, keys, index_of(keys), np.array([0, *lists.values()], np.int64))
+    return _Stopwords(list_of_language, keys, index_of(keys), np.array([0, *lists.values()], np.uint32))
 
 
 @loop
@@ -102,7 +102,7 @@ def _key_with_accents(tokens: Tokens, token: int, table: Accents) -> Any:
 @loop
 def _look_up(tokens: Tokens, stopwords: _Stopwords, table: Accents, lists: Array) -> None:
     """Write to `lists[t]` the bits of the lists that token `t` is on."""
-    index, keys, lists_of_word = stopwords.index, stopwords.keys, stopwords.lists
+    index, keys, lists_of_word = stopwords.table, stopwords.keys, stopwords.lists
     for token in range(len(lists)):
         lists[token] = lists_of_word[np.uint64(find(index, keys, tokens.keys[token]) + 1)]
     for token in range(len(lists)):

@@ -31,8 +31,8 @@ def _key_of(word: str) -> np.uint64:
         return cast(Any, mix).py_func(reduce(cast(Any, absorb).py_func, word.encode(), HASH_SEED), 0)
 
 
-# "htt" and the like are what is left of a link in a post that was cut short.
-# Each key has a slot of its own, which its highest bits give.
+# The keys of what looks like a word and is none, such as the "htt" that is left of a link in a post that was cut short.
+# Each has a slot of its own in this table, which its highest bits give.
 _NO_WORDS, _NO_WORD_SHIFT = np.zeros(256, np.uint64), np.uint64(56)
 for _key in map(_key_of, ["rt", "htt", "http", "https", "_", "__", "___"]):
     _NO_WORDS[_key >> _NO_WORD_SHIFT] = _key
