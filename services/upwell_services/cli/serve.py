@@ -157,16 +157,16 @@ def serve_all(files: tuple[str, ...], exit_when_done: bool, **groups: Any) -> No
     _check_input(files, given)
 
     from upwell_services.runtime.lifecycle import start_log, stop_on_signals
-    from upwell_services.runtime.processes import Processes
+    from upwell_services.runtime.processes import FINISHED, Processes
     from upwell_services.runtime.supervisor import Supervisor
 
     start_log("upwell")
     stop_on_signals(stopping := threading.Event())
     services = {name: partial(_run, name, _with_port(given, step), files) for step, name in enumerate(SERVICES)}
     with Processes() as processes:
+        if processes.prepare(partial(_prepare, given), stopping) not in (FINISHED, None):
+            raise click.exceptions.Exit(1)  # It has said why.
         supervisor = Supervisor(processes, stopping, reads_stdin="-" in files or "stdin" in given.live.source)
-        if not supervisor.prepare(partial(_prepare, given)):
-            raise click.exceptions.Exit(1)
         supervisor.run(services, partial(_await_publication, given.kafka), exit_when_done)
 
 

@@ -1,12 +1,9 @@
 """Starts the processes of `serve all`. They end when the process that started them does, however it ends.
 
-On Linux they are forked after the large libraries are imported, and so share one copy of those in memory. A fork
-copies only the calling thread, so the parent must not use Kafka or compute with Polars: both start threads.
+On Linux they are forked, and so share memory with it. Elsewhere each starts a new interpreter.
 """
 
 import contextlib
-import gc
-import importlib
 import multiprocessing
 import os
 import signal
@@ -14,6 +11,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Callable
+from functools import partial
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any
@@ -22,11 +20,10 @@ from setproctitle import setproctitle
 
 from upwell.model.errors import UpwellError
 from upwell.output.display import printable
+from upwell_services.runtime import sharing
 from upwell_services.runtime.tuning import tune
 
 START_METHOD = "fork" if sys.platform == "linux" else "spawn"
-# These bring in all that two services or more import. The ranker's own modules register metrics, so they are not here.
-SHARED_MODULES = ["kafka.agreement", "runtime.warm_up", "listener.service", "filter", "packer", "dtw", "board"]
 FINISHED = 10  # The exit status of work that came to its end. Status 0 is that of a service that was told to stop.
 
 # Returns whether it came to its end. It must be possible to pickle it.
@@ -49,20 +46,37 @@ class Processes:
         for process in multiprocessing.active_children():
             process.join()
 
-    def share_libraries(self) -> None:
-        """Import what the processes started from now on will share."""
+    def prepare(self, work: Work, stopping: threading.Event) -> int | None:
+        """Run what must come before the services, and meanwhile load what they will share.
+
+        Returns the work's exit status, or None if told to stop first.
+        """
         if START_METHOD == "fork":
-            for module in SHARED_MODULES:
-                importlib.import_module(f"upwell_services.{module}")
-            # Numba would build these tables in each process, when it loads its first kernel.
-            importlib.import_module("numba.core.registry").cpu_target.target_context.refresh()
-            gc.freeze()  # A collection writes to each object that it visits, which would copy its page.
+            receiving, sending = self._context.Pipe(duplex=False)
+            process = self.start("preparation", partial(_then_send_kernels, work, sending))
+            sending.close()
+            sharing.import_modules()
+            while not (receiving.poll(0.2) or stopping.is_set()):
+                pass
+            with contextlib.suppress(EOFError):  # The work failed.
+                sharing.load([] if stopping.is_set() else receiving.recv())
+        else:
+            process = self.start("preparation", work)
+        while process.is_alive() and not stopping.is_set():
+            process.join(0.2)
+        return None if stopping.is_set() else process.exitcode
 
     def start(self, name: str, work: Work) -> BaseProcess:
         title = " ".join(name if word == "all" else word for word in sys.orig_argv)
         process = self._context.Process(target=_child, args=(title, work, self._their_end, self._our_end))
         process.start()
         return process
+
+
+def _then_send_kernels(work: Work, parent: Connection) -> bool:
+    finished = work()
+    parent.send(sharing.common_kernels())
+    return finished
 
 
 def _child(title: str, work: Work, own_end: Connection, parents_end: Connection) -> None:

@@ -35,14 +35,6 @@ class Supervisor:
         self.watched: dict[str, _Watched] = {}
         self.published = False
 
-    def prepare(self, work: Work) -> bool:
-        """Run what must come before the services. Returns False if it failed; it has then said why."""
-        process = self.processes.start("preparation", work)
-        self.processes.share_libraries()
-        while process.is_alive() and not self.stopping.is_set():
-            process.join(0.2)
-        return process.exitcode == FINISHED or self.stopping.is_set()
-
     def run(self, services: Mapping[str, Work], await_publication: Work, exit_when_done: bool) -> None:
         """When the listener has finished its input, `await_publication` runs as one more process."""
         self.watched, stopping = {name: _Watched(work) for name, work in services.items()}, self.stopping
