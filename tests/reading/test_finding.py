@@ -26,6 +26,7 @@ def found(result):
         "createTimeISO,text,authorMeta.name,musicMeta.musicAuthor,authorMeta.id",
         "created.at,tweet.text,screen.name,in_reply_to_screen_name,user.created_at",
         "TweetAt,OriginalTweet,UserName,Location,Sentiment",
+        "date,text,user.id,user.name,user.created_at",
         "time,text,by,parent,type",
         "date,content,meta_author.short_name,meta_author.id,retweet_user_name",
         "Time,Comment,Name,Likes,user_location",

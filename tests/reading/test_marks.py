@@ -47,6 +47,7 @@ FATES = [
     ("not public", TWEET | {"user": {"screen_name": "ferry", "protected": True}}),
     ("not public", {"dmConversation": {"messages": [{"messageCreate": {"text": "fog", "createdAt": NOON}}]}}),
     ("not public", {"hit": {"note": plain_post(1, visibility="followers")}}),
+    ("not public", {"post": plain_post(1, visibility="direct")}),
     ("hidden", STATUS | {"spoiler_text": "injury"}),
     ("hidden", STATUS | {"sensitive": True}),
     ("hidden", STATUS | {"visibility": "unlisted"}),

@@ -136,3 +136,9 @@ def test_a_year_of_two_digits_may_come_first(tmp_path):
         read(tmp_path, content)
     assert read(tmp_path, content, date_order="ymd").column("created_at") == ["2024-05-30T09:20:00Z"]
     assert read(tmp_path, content, date_order="dmy").column("created_at") == ["2030-05-24T09:20:00Z"]
+
+
+@pytest.mark.parametrize("day", ["2024-03-01", "2024-03-01 00:00:00", "01-Mar-2024 01:05PM"])
+def test_a_day_and_a_time_of_day_in_two_columns(tmp_path, day):
+    content = f"Created Date,Created Time,Text\n{day},1:05 PM,fog\n"
+    assert read(tmp_path, content).column("created_at") == ["2024-03-01T13:05:00Z"]

@@ -17,8 +17,8 @@ TIME_LIKE = re.compile(
     | (?:19|20)\d\d[01]\d[0-3]\d(?:T?\d{4,6}Z?)?$
     | [\w ,-]{0,15}\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b[\w ,:+-]{0,22}\d{4}.{0,25}$ )"""
 )
-_NAME_LIKE = re.compile(r"(?!https?:|(?i:true|false)$)(?=.*[^\W\d])\S{2,64}(?: \S+){0,2}")
-CHOOSE = "; choose with --"
+_NAME_LIKE = re.compile(r"(?!(?i:true|false)$)\S{2,64}(?: \S+){0,2}")
+CHOOSE = "; choose with --"  # In every message about names that tie.
 _SHOWN = 4
 
 
@@ -32,18 +32,16 @@ class Unfound(NoLayout):
     def __str__(self) -> str:
         record = _subject(self._record)
         causes = [self._cause(field, tied, record) for field, tied in self._doubts.items()]
-        hopeless = [
-            cause for cause in causes if cause and "--" not in cause
-        ]  # No flag is of use while one of these holds.
+        # No flag is of use while there is a cause that none can cure.
+        hopeless = [cause for cause in causes if cause and "--" not in cause]
         return "; ".join(hopeless or filter(None, causes)) or "no record has both a text and a time"
 
     def _cause(self, field: str, tied: list[str], record: Record) -> str:
         if tied:
             return f"the {field} could be {' or '.join(tied[:_SHOWN])}{CHOOSE}{field}-field"
         values, named = _values(record), getattr(self._reading, f"{field}_field")
-        if record is not self._record and (
-            locate(named, record) if named else any(field in meanings(name) for name in values)
-        ):
+        has_field = locate(named, record) if named else any(field in meanings(name) for name in values)
+        if has_field and record is not self._record:
             return ""
         candidates = likely(field, record)
         if named:
@@ -59,16 +57,14 @@ def likely(field: str, record: Record, used: Collection[str] = ()) -> list[str]:
     """The names whose values look most like a text, a time or an author."""
     values = {name: str(value) for name, value in _values(record).items() if value is not None and name not in used}
     times = [name for name, value in values.items() if TIME_LIKE.match(value) and "id" not in words(name)]
-    rest = {name: value for name, value in values.items() if name not in times and not value.startswith("http")}
     if field == "time":
         return sorted(times, key=lambda name: name.count("."))[:_SHOWN]
-    if field == "author":
-        names = [name for name, value in rest.items() if _NAME_LIKE.fullmatch(value) and not meanings(name)]
-        return [name for name in names if all(map(may_hold_author, name.split(".")[:-1]))][:_SHOWN]
-    texts = [
-        name for name, value in rest.items() if re.search(r"[^\W\d]", value) and not meanings(name).keys() - {"text"}
-    ]
-    return sorted(texts, key=lambda name: (" " not in rest[name], -len(rest[name])))[:_SHOWN]
+    free = [name for name in values if name not in times and meanings(name).keys() <= {field}]
+    worded = [name for name in free if re.search(r"[^\W\d]", values[name]) and not values[name].startswith("http")]
+    if field == "text":
+        return sorted(worded, key=lambda name: (" " not in values[name], -len(values[name])))[:_SHOWN]
+    names = [name for name in worded if _NAME_LIKE.fullmatch(values[name])]
+    return [name for name in names if all(map(may_hold_author, name.split(".")[:-1]))][:_SHOWN]
 
 
 def _values(record: Record) -> Record:

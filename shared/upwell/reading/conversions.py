@@ -46,8 +46,16 @@ def long_before(written: pl.Expr, received: pl.Expr) -> pl.Expr:
 
 def day_and_clock(day: pl.Expr, clock: pl.Expr) -> pl.Expr:
     """A day and a time of day from two columns. Two whole times that differ give no readable time."""
+    is_clock = clock.str.contains(r"^\s*\d\d?:").fill_null(False)
+    day = pl.when(is_clock).then(day.str.replace(r"[ T]0?0:00(?::00(?:\.0+)?)?$", "")).otherwise(day)
     joined = pl.concat_str(day, clock, separator=" ", ignore_nulls=True).str.strip_chars()
-    return pl.when(clock.str.starts_with(day)).then(clock).otherwise(joined)
+    return (
+        pl.when(clock.str.starts_with(day))
+        .then(clock)
+        .when(is_clock, day.str.contains(":"))
+        .then(day)
+        .otherwise(joined)
+    )
 
 
 def with_zone(time: pl.Expr, zone: pl.Expr) -> pl.Expr:

@@ -11,8 +11,8 @@ _TEXTS = (
     "fulltext",
     "text",
     "tweet|tweettext|tweetcontent|posttext|content|body|message|comment|commenttext|caption",
-    "(post|tweet|message|comment|review|caption|body|content)(fulltext|text|body|content)|textoriginal|originaltweet|"
-    "contents|desc|videodescription|hitsentence",
+    "(post|tweet|message|comment|review|caption|body|content|text)(fulltext|text|body|content)|"
+    "textoriginal|originaltweet|contents|desc|videodescription|hitsentence",
     "textdisplay",
     "post|tweets|statustext|selftext|title|headline",
     "(clean(ed)?|raw|plain|original|note)(text|tweet)|review",
@@ -20,7 +20,7 @@ _TEXTS = (
 _SURE_TEXTS = 5  # The later groups also name the pages and lists that hold posts.
 _WHEN = "(post|tweet|comment|message|status|review)?(date|time|timestamp|datetime)?"
 _WHEN += "(created?|creation|publish(ed)?|publication|pub|posted|sent|taken|tweetat|date|time|timestamp)(at|on)?"
-_WHEN += "(date|time|timestamp|datetime)?"
+_WHEN += "(date|time|timestamp|datetime|ts)?"
 _UNIVERSAL = "(utc|gmt|iso|unix|epoch|ms|parsed)"
 _TIMES = (
     "createdat",
@@ -49,15 +49,19 @@ _AUTHOR = re.compile(
     "(?:(?P<handle>username|screenname|handle|uniqueid|login|acct|shortname)"
     "|(?P<name>name|displayname|nickname|fullname)|(?P<id>id|idstr|pk))?"
 )
+_BARE_AUTHORS = {"author": 0, "pubkey": 4, "did": 4, "uid": 4, "name": 6}  # With their ranks.
 # What is inside these is about someone or something else than the post.
 _PEOPLE = "reply|replied|retweet(ed)?|reblog|quoted?|parent|root|referenced?|original|mention(ed)?|tagged|to|recipient"
 _THINGS = "music|video|media|image|photo|attachment|place|location|card|link|preview|embed|poll|entities|channel|guild"
-_OTHERS = re.compile(f"{_PEOPLE}|{_THINGS}|thread|streamer|includes|edit|translation|stats|statistics|metrics|counts")
+_OTHERS = re.compile(
+    f"{_PEOPLE}|{_THINGS}|thread|community|subreddit|streamer|includes|edit|translation|stats|statistics|metrics|counts"
+)
 _NO_LISTS = re.compile(f"({_ROLE}|{_THINGS}|member|contact|session|hashtag|mention|url|emote|error|reaction)s?")
 
 
 def words(name: str) -> list[str]:
-    """
+    """A name's words, in lower case.
+
     >>> words("authorMeta.nick_name")
     ['author', 'meta', 'nick', 'name']
     """
@@ -84,8 +88,8 @@ def meanings(name: str) -> dict[str, tuple[int, tuple[str, ...]]]:
     """The fields that a name may stand for, each with its rank, lowest first, and the keys that lead to it."""
     *keys, last = name.split(".")
     found = {}
-    # R writes `created.at` for a column "created at".
-    for parents, leaf in ((tuple(keys), plain(last)), ((), plain(name.replace(".", "")))):
+    # R writes `created.at` for a column "created at". Where a name also makes sense as a path, the path wins.
+    for parents, leaf in (((), plain(name.replace(".", ""))), (tuple(keys), plain(last))):
         if (rank := _author_rank(parents, leaf)) is not None:
             found["author"] = (rank, parents)
         if not any(map(is_aside, parents)):
@@ -97,16 +101,17 @@ def meanings(name: str) -> dict[str, tuple[int, tuple[str, ...]]]:
 
 def _author_rank(parents: tuple[str, ...], leaf: str) -> int | None:
     """A handle is best. An id comes before `user.name`, which is often a name that many people have."""
-    if not (parts := _AUTHOR.fullmatch(leaf)) or not leaf or not all(map(may_hold_author, parents)):
+    if not parents and leaf in _BARE_AUTHORS:
+        return _BARE_AUTHORS[leaf]
+    if not (parts := _AUTHOR.fullmatch(leaf)) or not all(map(may_hold_author, parents)):
         return None
-    in_person = any(re.fullmatch(_ROLE, word) for key in parents[-1:] for word in words(key))
-    if parts["handle"]:
-        return 1 if parts["role"] or in_person or parts["handle"] in ("username", "screenname", "handle") else None
-    if not parts["role"] and not in_person:
-        return 7 if leaf == "name" and not parents else None
-    if parts["name"]:
-        return 6 if parents[-1:] in (("author",), ("user",)) else 4
-    return 5 if parts["id"] else 0 if leaf == "author" and not parents else 3 if parts["role"] else None
+    of_person = parts["role"] or any(re.fullmatch(_ROLE, word) for key in parents[-1:] for word in words(key))
+    if not of_person and parts["handle"] not in ("username", "screenname", "handle"):
+        return None
+    kind = next((kind for kind in ("handle", "name", "id", "role") if parts[kind]), None)
+    if kind == "name" and parents[-1:] in (("author",), ("user",)):
+        return 5
+    return {"handle": 1, "role": 2, "name": 3, "id": 4, None: None}[kind]
 
 
 def best(field: str, names: Collection[str], near: tuple[str, ...] = ()) -> list[str]:
