@@ -155,3 +155,8 @@ def test_any_other_files_are_read_in_order_and_those_with_no_posts_are_named(rea
 def test_a_doubt_about_one_file_stops_the_run(read_export, files, cause):
     with pytest.raises(UpwellError, match=cause):
         read_export(files)
+
+
+def test_the_columns_of_a_sheet_with_no_header_go_by_number(tmp_path):
+    content = workbook(Only=[[datetime(2024, 3, 1, 12), "Fog"], [datetime(2024, 3, 1, 13), "Late"]])
+    assert read(tmp_path, content, time_field="1", text_field="2").column("text") == ["Fog", "Late"]

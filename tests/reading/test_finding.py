@@ -158,3 +158,9 @@ def test_a_text_deep_in_a_record_does_not_displace_its_title(tmp_path):
         {"node": {"title": "Fog", "body": "All day", "date": NOON}},
     ]
     assert read(tmp_path, json_lines(*records)).column("text") == ["Fog", "Fog\nAll day"]
+
+
+def test_a_long_post_is_read_like_any_other(tmp_path):
+    long = {"children": [], "body": "霧" * 90_000, "date": NOON}
+    assert read(tmp_path, json.dumps([long], indent=1)).column("text") == [long["body"]]
+    assert read(tmp_path, f"date,text\n{NOON},{'a' * 140_000}\n{NOON},b\n").column("text") == ["b"]

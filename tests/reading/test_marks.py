@@ -108,6 +108,7 @@ def test_a_private_telegram_chat_is_read_only_when_it_is_exported_alone(tmp_path
     }
     result = read(tmp_path, json.dumps(account, indent=indent))
     assert (result.column("text"), result.dropped, result.rejected) == (["public_channel"], {"not public": 4}, [])
+    assert read(tmp_path, json.dumps(account, indent=indent, sort_keys=True)) == result
     assert read(tmp_path, json.dumps(chat("personal_chat"), indent=indent)).column("text") == ["personal_chat"]
 
 

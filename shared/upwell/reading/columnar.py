@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -37,9 +38,8 @@ def read_parquet(source: Source, choose: Chooser) -> Iterator[Rows]:
     with _read_as("Parquet", source), ParquetFile(source.seekable(), buffer_size=1 << 20, pre_buffer=False) as file:
         sample = _sample(pl.DataFrame(next(file.iter_batches(_SAMPLE_ROWS), file.schema_arrow.empty_table())))
         layout, first = choose(sample), 1
-        for frame in _blocks(
-            file.iter_batches(_PARQUET_ROWS, columns=sorted({path[0] for path in layout.paths.values()}))
-        ):
+        wanted = sorted({path[0] for path in layout.paths.values()})
+        for frame in _blocks(file.iter_batches(_PARQUET_ROWS, columns=wanted)):
             yield rows_of(frame, layout, Rows(source.name, sample=sample), first)
             first += len(frame)
 
@@ -64,9 +64,8 @@ def read_workbook(source: Source, choose: Chooser) -> Iterator[Rows]:
     with _read_as("a workbook", source, fastexcel.FastExcelError):
         book = fastexcel.read_excel(source.whole())
         for sheet in book.sheet_names:
-            top = book.load_sheet(
-                sheet, header_row=None, skip_rows=0, n_rows=TITLE_LINES + _SAMPLE_ROWS, dtypes="string"
-            )
+            load = partial(book.load_sheet, sheet)
+            top = load(header_row=None, skip_rows=0, n_rows=TITLE_LINES + _SAMPLE_ROWS, dtypes="string")
             try:
                 at, _, _ = find_names([[cell or "" for cell in row] for row in top.to_polars().rows()], choose)
             except NoLayout as fault:
@@ -74,7 +73,9 @@ def read_workbook(source: Source, choose: Chooser) -> Iterator[Rows]:
                     raise
                 faults += [fault] if top.height else []
                 continue
-            frame = book.load_sheet(sheet, header_row=at, schema_sample_rows=None).to_polars()
+            frame = load(header_row=at if at >= 0 else None, skip_rows=0, schema_sample_rows=None).to_polars()
+            if at < 0:
+                frame.columns = [str(number + 1) for number in range(frame.width)]
             name = source.name + f", sheet {sheet}" * (len(book.sheet_names) > 1)
             yield read_frame(pl.DataFrame(list(map(_as_shown, frame))), name, choose, at + 2)
             found = True
@@ -128,12 +129,13 @@ def _as_shown(column: pl.Series) -> pl.Series:
 
 def _sample(frame: pl.DataFrame) -> Record:
     """A record with an early value of each column."""
-    return {
-        column.name: _sample(column.struct.unnest())
-        if column.dtype == pl.Struct
-        else next(iter(column.drop_nulls().head(1).to_list()), None)
-        for column in frame.head(_SAMPLE_ROWS)
-    }
+    sample: Record = {}
+    for column in frame.head(_SAMPLE_ROWS):
+        values = (
+            [_sample(column.struct.unnest())] if column.dtype == pl.Struct else column.drop_nulls().head(1).to_list()
+        )
+        sample[column.name] = values[0] if values else None
+    return sample
 
 
 def _blocks(batches: Iterable[Any]) -> Iterator[pl.DataFrame]:

@@ -35,10 +35,11 @@ class Place(NamedTuple):
         return _LISTS.issuperset(self.keys)
 
     def under(self, key: str, owner: Record) -> "Place":
-        if key != "messages" or "type" not in owner:
+        in_account = self.keys[-2:] in (("chats", "list"), ("left_chats", "list"))
+        if key != "messages" or not (in_account or "type" in owner):
             return Place((*self.keys, key))
         chat = {name: owner.get(name) for name in ("id", "name", "type")}
-        return Place((*self.keys, key), chat | {"in_account": "chats" in self.keys or "left_chats" in self.keys})
+        return Place((*self.keys, key), chat | {"in_account": in_account})
 
 
 class Envelopes:

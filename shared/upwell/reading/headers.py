@@ -27,18 +27,20 @@ class Header:
 
 def find_header(head: bytes, choose: Chooser) -> Header:
     """The first line that, split at some delimiter, has the names that `choose` needs."""
-    lines = [line.decode(errors="replace") for line in head[:200_000].splitlines()[:200]]
+    lines = [line[:100_000].decode(errors="replace") for line in head[:200_000].splitlines()[:200]]
     first = next((line for line in lines if line.strip()), "")
     if row := _SENTIMENT140_ROW.match(first):
         return Header(_SENTIMENT140_NAMES, row[1], False, 0, choose(dict.fromkeys(_SENTIMENT140_NAMES)), {})
     headers, faults = [], []
-    for delimiter in _DELIMITERS:
+    for delimiter in sorted(_DELIMITERS, key=first.count, reverse=True):
         # Lines of titles may hold stray quotes, so each line is split by itself.
         rows = [next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []) for line in lines]
         try:
             at, sample, layout = find_names(rows, choose)
             names, spaced = (rows[at], f"{delimiter} " in lines[at]) if at >= 0 else (list(sample), False)
             headers.append(Header(names, delimiter, spaced, at + 1, layout, sample))
+            if at == 0:
+                break
         except NoLayout as fault:
             faults.append((fault.ambiguous, _usual_width(rows), fault))
     if not headers:

@@ -103,19 +103,17 @@ class _Walker:
         return _GIVEN if listed else fields
 
     def _list(self, place: Place) -> Walk:
-        """Items are held back until one of them shows that this is a list of posts."""
-        held: list[Run] = []
-        shown = place.lists_posts
+        """Items are held back until one of them, or a list inside it, shows that this list holds posts."""
+        held, given = list[Run](), False
         for each in self._items(place):
-            if isinstance(each, Fault) or each.place is not place:  # From a list inside an item.
-                shown = shown or isinstance(each, Run)
+            if isinstance(each, Fault):
                 yield each
-            elif shown or (shown := self._has_post(each)):
+            elif given or place.lists_posts or each.place is not place or self._has_post(each):
                 yield from (*held, each)
-                held = []
+                held, given = [], True
             elif sum(len(run.values) for run in held) < _MOST_HELD:
                 held.append(each)
-        return _GIVEN if shown else [value for run in held for value in run.values]
+        return _GIVEN if given else [value for run in held for value in run.values]
 
     def _has_post(self, run: Run) -> bool:
         with suppress(*BROKEN):
