@@ -197,14 +197,21 @@ def test_a_broker_that_would_lose_records_is_refused(hosted, prefix, reason):
         join(link_to(hosted, prefix))
 
 
-def test_replaced_text_leaves_the_stories_topic_though_no_story_follows(hosted):
+@pytest.mark.parametrize("written", ["first other revised", "first other revised first"])
+def test_replaced_text_leaves_the_stories_topic_though_no_story_follows_or_a_stale_merge_wakes(hosted, written):
     join(link := link_to(hosted))
     assert int(config_of(link, "stories")["max.compaction.lag.ms"]) <= DAY_MS // 4
+    messages = {"first": ("a", b'{"text": "gone"}'), "other": ("b", b"{}"), "revised": ("a", b'{"revision": 1}')}
     sender, hours_ago = Sender(link), time.time() - 7 * 3600
-    for key, value in [("a/1", b"with text"), ("b/1", b"another"), ("a/1", b"without")]:
+    for key, value in map(messages.get, written.split()):
         sender.write("stories", value, key=key, timestamp=hours_ago)
         sender.flush()
-    for _ in range(2):
-        compaction.close_quiet_segment(link)
-    shed = [b"another", b"without", b"without"]
-    until(lambda: [record.value for record in link.scan(compaction.STORIES)] == shed, "compaction", 30)
+    keeper = compaction.Compaction(link)
+    for _ in range(3):
+        keeper.look()
+    assert link.end(compaction.STORIES) == len(written.split()) + 1
+
+    def held():
+        return {record.value for record in link.scan(compaction.STORIES)}
+
+    until(lambda: held() == {b"{}", b'{"revision": 1}'}, "compaction", 30)

@@ -119,10 +119,10 @@ def _work(service: str, link: "Link", lifecycle: "Lifecycle", given: Given, file
 
             packer.run(link, lifecycle, given.ranking)
         case "ranker":
-            from upwell_services.kafka.compaction import keep_compacting
+            from upwell_services.kafka.compaction import Compaction
             from upwell_services.ranker import service as ranker
 
-            lifecycle.in_background(partial(keep_compacting, link))
+            lifecycle.in_background(Compaction(link).run)
             ranker.run(link, lifecycle, given.ranking)
         case "dtw":
             from upwell_services import dtw
