@@ -3,8 +3,9 @@
 import random
 from collections import defaultdict
 from dataclasses import replace
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 
+import numpy as np
 import polars as pl
 import pytest
 
@@ -114,3 +115,17 @@ def test_waiting_posts_are_bounded_by_their_text(monkeypatch):
         counter.take(replace(Filter(Filtering()).clean(piece), closes=None))
     assert counter.state.posts == 1000
     assert counter.state.waiting["text"].str.len_bytes().sum() < 2000
+
+
+def test_a_day_that_the_first_release_began_goes_on_from_its_counts():
+    posts = chatter(300, 0)
+    [whole], [morning] = days_of(posts), days_of(posts[:150])
+    counted = np.zeros(len(morning.terms), [("key", "u8"), ("count", "u4"), ("rest", "u4")])
+    counted["key"], counted["count"] = morning.terms["key"], morning.terms["count"]
+    day = (START.date() - date(1970, 1, 1)).days
+    state = DayState(day, 150, counted=counted.view(np.uint8), spellings=morning.terms.select("key", "term"))
+    sequencer, counter = Sequencer(60), DayCounter(60, state)
+    pieces = sequencer.add(posts[150:], Rules()) + sequencer.finish(Rules())
+    [resumed] = [day for piece in pieces for day in counter.take(Filter(Filtering()).clean(piece))]
+    assert resumed.posts == 300
+    assert resumed.terms.filter(term="river").rows() == whole.terms.filter(term="river").rows()

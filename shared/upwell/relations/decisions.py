@@ -44,19 +44,19 @@ def unlisted(decisions: Decisions, relations: Sequence[Relation]) -> list[Decisi
 
 def accepted_pairs(decisions: Decisions, relations: Sequence[Relation]) -> list[Decision]:
     """Every accepted pair, with a fresh example if this run lists it."""
-    return [as_decision(pair) for pair in relations if "decision" in pair] + [
+    return [_as_decision(pair) for pair in relations if "decision" in pair] + [
         decision for decision in unlisted(decisions, relations) if decision.accepted
     ]
 
 
-def as_decision(pair: Relation) -> Decision:
+def _as_decision(pair: Relation) -> Decision:
     example = next((post["text"] for post in pair["examples"] if "text" in post), "")
     return Decision(pair["a"], pair["b"], True, pair["kind"], pair["lang_a"], pair["lang_b"], example)
 
 
 def _matching(pairs: list[tuple[str, str]], decisions: Decisions) -> list[Decision | None]:
     """Each pair's decision. From one run to the next, the leading term and the commonest spellings may change."""
-    terms = list({term for pair in (*pairs, *decisions) for term in pair[:2]})
+    terms = list({term for pair in [*pairs, *(decision[:2] for decision in decisions)] for term in pair})
     folded = {term: tuple(words) or term for term, words in zip(terms, word_keys(terms), strict=True)}
     exact = {frozenset(decision[:2]): decision for decision in decisions}
     loose = {frozenset((folded[decision.a], folded[decision.b])): decision for decision in decisions}

@@ -33,6 +33,7 @@ LEAST_TOTAL, LEAST_TOTAL_WITH_POSTS = 30, 20
 CLEAR_PEAKS, FAINT_PEAKS = 4, 2
 MOST_NAMES = 5000
 CELLS_AT_ONCE = 200_000
+_IS_PHRASE = (pl.col("key") & int(PHRASE_BIT)) != 0
 
 
 @dataclass(frozen=True)
@@ -71,20 +72,8 @@ class Vocabulary:
         self._word_totals: dict[int, int] = {}
         self._names: list[Words] = []
         if self._from_posts:  # The terms in a file of counts are someone's choice already.
-            count, is_name, is_phrase = (
-                pl.col("count"),
-                looks_like_a_term(pl.col("term")),
-                (pl.col("key") & int(PHRASE_BIT)) != 0,
-            )
-            words = self._terms.filter(count >= self._least, ~is_phrase)[::-1]
-            read = zip(word_keys(words["term"].to_list()), words["count"], strict=True)
-            self._word_totals = {keys[0]: total for keys, total in read if keys}
-            # A name's pieces can be frequent enough to compare when the name is not.
-            names = self._terms.filter(
-                count >= self._least / 2, is_phrase, is_name, ~pl.col("term").str.contains("[#@]")
-            )
-            self._names = list(map(tuple, word_keys(names["term"].head(MOST_NAMES).to_list())))
-            preferred = count * pl.when(is_name).then(PREFERENCE).otherwise(1)
+            self._word_totals, self._names = _word_totals(self._terms), _names(self._terms)
+            preferred = pl.col("count") * pl.when(looks_like_a_term(pl.col("term"))).then(PREFERENCE).otherwise(1)
             self._terms = self._terms.sort(preferred, descending=True, maintain_order=True)
 
     def spelling_of(self, text: str) -> str | None:
@@ -124,6 +113,20 @@ class Vocabulary:
             kept = informative(counts, self._totals, relating, sigmas) & ~_ruled_out(some["term"], self._rules)
             keys, spellings, totals = (some[name].filter(kept).to_list() for name in ("key", "term", "count"))
             yield from map(Term, keys, spellings, map(tuple, word_keys(spellings)), counts[kept], totals)
+
+
+def _word_totals(terms: pl.DataFrame) -> dict[int, int]:
+    """The count of each frequent word, by its key in `word_keys`. Of two words with one key, the commoner stands."""
+    words = terms.filter(pl.col("count") >= LEAST_TOTAL_WITH_POSTS, ~_IS_PHRASE).reverse()
+    read = zip(word_keys(words["term"].to_list()), words["count"], strict=True)
+    return {keys[0]: total for keys, total in read if keys}
+
+
+def _names(terms: pl.DataFrame) -> list[Words]:
+    """Names of several words, also those too rare to compare, since their pieces may be frequent enough."""
+    is_name = _IS_PHRASE & looks_like_a_term(pl.col("term")) & ~pl.col("term").str.contains("[#@]")
+    names = terms.filter(is_name, pl.col("count") >= LEAST_TOTAL_WITH_POSTS / 2).head(MOST_NAMES)
+    return list(map(tuple, word_keys(names["term"].to_list())))
 
 
 def _ruled_out(terms: pl.Series, rules: Rules) -> np.ndarray:
