@@ -197,8 +197,8 @@ def test_a_broker_that_would_lose_records_is_refused(hosted, prefix, reason):
         join(link_to(hosted, prefix))
 
 
-@pytest.mark.parametrize("written", ["first other revised", "first other revised first"])
-def test_replaced_text_leaves_the_stories_topic_though_no_story_follows_or_a_stale_merge_wakes(hosted, written):
+@pytest.mark.parametrize(("written", "repeats"), [("first other revised", 1), ("first other revised first", 2)])
+def test_replaced_text_leaves_the_stories_topic_when_it_is_quiet_or_a_stale_merge_wakes(hosted, written, repeats):
     join(link := link_to(hosted))
     assert int(config_of(link, "stories")["max.compaction.lag.ms"]) <= DAY_MS // 4
     messages = {"first": ("a", b'{"text": "gone"}'), "other": ("b", b"{}"), "revised": ("a", b'{"revision": 1}')}
@@ -209,7 +209,7 @@ def test_replaced_text_leaves_the_stories_topic_though_no_story_follows_or_a_sta
     keeper = compaction.Compaction(link)
     for _ in range(3):
         keeper.look()
-    assert link.end(compaction.STORIES) == len(written.split()) + 1
+    assert link.end(compaction.STORIES) == len(written.split()) + repeats
 
     def held():
         return {record.value for record in link.scan(compaction.STORIES)}

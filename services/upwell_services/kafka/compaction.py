@@ -44,7 +44,8 @@ class Compaction:
         for key in overtaken:
             revision = next(self.link.scan(STORIES, self.highest[key][1]), None)
             if revision and revision.key == key:
-                sender.write(STORIES[0], revision.value, key=key)
+                # With its first timestamp it closes no segment, and so is compacted along with the stale message.
+                sender.write(STORIES[0], revision.value, key=key, timestamp=revision.timestamp_ms / 1000)
         if self.last and not overtaken:
             sender.write(STORIES[0], self.last.value, key=self.last.key, header=CLOSER)
         sender.flush()
