@@ -23,7 +23,8 @@ def values(column: pl.Series) -> Array:
 
 def buffers(strings: pl.Series) -> tuple[Array, Array]:
     """All the UTF-8 bytes, and where each string starts and the last one ends. A null is empty."""
-    _, offsets, data = strings.fill_null("").rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()
+    filled = strings.fill_null("") if strings.has_nulls() else strings  # Even a needless call costs 0.1 ms.
+    _, offsets, data = filled.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()).buffers()
     return frozen(np.frombuffer(data, np.uint8)), frozen(np.frombuffer(offsets, np.int64, len(strings) + 1))
 
 

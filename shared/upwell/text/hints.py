@@ -31,7 +31,7 @@ def byte_pairs(*pairs: tuple[bytes, bytes]) -> Hints:
 def where_hinted(texts: pl.Series, hints: Hints, rewrite: Rewrite) -> pl.Series:
     """The texts, with those rewritten that have one of the pairs. Each is read as if a line break came before it."""
     rows = _hinted(*buffers(texts), *hints)
-    return texts.clone().scatter(rows, rewrite(texts.gather(rows))) if len(rows) else texts
+    return texts.clone().scatter(rows, rewrite(texts[rows])) if len(rows) else texts
 
 
 @kernel

@@ -35,14 +35,16 @@ Scores = dict[str, float]
 
 def languages_of(tags: pl.Series, bare: BareTexts, filtering: Filtering) -> Array:
     """Language numbers, with UNWANTED for the posts that are confidently in none of the named languages."""
-    numbers = {tag: number_of(tag) for tag in tags.drop_nulls().unique()}
-    languages = tags.replace_strict(numbers, default=UNKNOWN, return_dtype=pl.Int16).to_numpy(writable=True)
+    languages = np.full(len(tags), UNKNOWN, np.int16)
+    if tags.null_count() < len(tags):
+        numbers = {tag: number_of(tag) for tag in tags.unique().to_list() if tag is not None}
+        languages = tags.replace_strict(numbers, default=UNKNOWN, return_dtype=pl.Int16).to_numpy(writable=True)
     wanted = [number_of(code) for code in filtering.languages]
     if wanted:
         languages[~np.isin(languages, [UNKNOWN, *wanted])] = UNWANTED
     rows = np.flatnonzero((languages == UNKNOWN) & (bare.letters >= LETTERS_TO_DETECT))
     if len(rows):
-        texts = bare.texts().gather(rows)
+        texts = bare.texts()[rows]
         languages[rows] = _detect((texts if wanted else texts.str.head(CHARACTERS_READ)).to_list(), filtering)
     return languages
 

@@ -47,9 +47,9 @@ def _segmented(texts: pl.Series) -> pl.Series:
     ends = characters[np.diff(characters, append=-1) != 3] + 3
     cuts = np.sort(np.concatenate([offsets, starts, ends]))
     pieces, runs = strings(data, cuts), cuts.searchsorted(starts, "right") - 1
-    runs = runs[~_in_tag(pieces.gather(runs - 1), starts, ends)]
+    runs = runs[~_in_tag(pieces[runs - 1], starts, ends)]
     if len(runs):
-        pieces.scatter(runs, _between_words(pieces.gather(runs)))
+        pieces.scatter(runs, _between_words(pieces[runs]))
     data, piece_offsets = buffers(pieces)
     return strings(data, piece_offsets[cuts.searchsorted(offsets)]).str.strip_suffix("\n")
 

@@ -10,7 +10,7 @@ Rewrite = Callable[[pl.Series], pl.Series]
 def where(texts: pl.Series, pattern: str, rewrite: Rewrite) -> pl.Series:
     """The texts, with those that match the regular expression `pattern` rewritten."""
     rows = texts.str.contains(pattern).arg_true()
-    return texts.clone().scatter(rows, rewrite(texts.gather(rows))) if len(rows) else texts
+    return texts.clone().scatter(rows, rewrite(texts[rows])) if len(rows) else texts
 
 
 def one_by_one(rewrite: Callable[[str], str]) -> Rewrite:
