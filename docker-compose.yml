@@ -116,6 +116,8 @@ services:
   prometheus:
     <<: *confined
     image: prom/prometheus:v3.13.2
+    # The stories' metrics hold their headlines, which are post text.
+    command: [--config.file=/etc/prometheus/prometheus.yml, --storage.tsdb.path=/prometheus, "--storage.tsdb.retention.time=${UPWELL_RETENTION:-7d}"]
     ports: ["127.0.0.1:9090:9090"]
     volumes:
       - ./deploy/prometheus:/etc/prometheus:ro

@@ -86,6 +86,13 @@ def test_objects_taken_as_they_arrive_are_handed_out_once(seed):
     assert (rest, [marker.index for marker in markers]) == ([Note("0/2/2", rest[0].padding)], [0, 1, 2])
 
 
+def test_a_replay_in_more_objects_adds_nothing_to_a_span_that_its_sender_has_closed():
+    collector = Collector(Note, 2)
+    for record in as_log(parts("whole", span=0) + parts("half", span=0, index=1) + parts("other", span=0, sender=1)):
+        collector.add(record)
+    assert collector.take()[0] == [Note("whole"), Note("other")]
+
+
 def test_a_span_with_a_piece_missing_is_not_complete():
     collector = Collector(Note, 1)
     for record in as_log(parts("b", span=0, index=1, last=True)):

@@ -158,6 +158,32 @@ def test_a_topic_in_use_changes_only_by_the_upgrade(link, caplog):
     assert config_of(link, "posts")["retention.ms"] == "-1"
 
 
+def test_a_window_too_large_for_its_topic_says_how_to_make_room(link):
+    def send_large_window():
+        sender = Sender(link)
+        sender.write("bursts", b" " * (9 << 20))
+        sender.flush()
+
+    join(link)
+    with pytest.raises(UpwellError, match=f"{link.kafka.named('bursts')}.*--max-message-bytes"):
+        send_large_window()
+    topics_command(link, "--upgrade", "--max-message-bytes", 16 << 20)
+    until(lambda: config_of(link, "bursts")["max.message.bytes"] == str(16 << 20), "the change to be known", 10)
+    send_large_window()
+
+
+def test_a_service_given_an_adjusted_value_runs_on_the_starting_one(link):
+    def adjusted(_):
+        return {"threshold": [15.0], "languages": [["en"]]}
+
+    join(link, "all")
+    assert agreement.as_started(link, Ranking(threshold=15.0), adjusted) == Ranking()
+    assert agreement.as_started(link, Filtering(languages=("en",)), adjusted) == Filtering()
+    other = agreement.as_started(link, Ranking(threshold=20.0), adjusted)
+    with pytest.raises(UpwellError, match=r"--threshold 10\.0.*upwell adjust"):
+        agreement.join(link, "ranker", SMALL, Storage(), other)
+
+
 def test_three_copies_are_not_safe_if_one_is_enough_to_acknowledge():
     assert retention.unsafe("posts", {"min.insync.replicas": "1"}, replicas=3) == {"min.insync.replicas": "2"}
     assert retention.unsafe("posts", {"min.insync.replicas": "1"}, replicas=1) == {}

@@ -157,11 +157,12 @@ def _refusal(prefix: str, name: str, agreed: Any, mine: Any) -> str:
 
     def shown(value: Any) -> str:
         if isinstance(value, list):
-            return ",".join(value) or "(all)"
+            return ",".join(value) or "all"
         return format_window(value) if name == "window" else {"True": "on", "False": "off"}.get(str(value), str(value))
 
     flag = f"--{name.replace('_', '-')}"
-    remedy = "change it with `upwell adjust`" if name in ADJUSTABLE else "start afresh with another --topic-prefix"
+    change = {"on": flag, "off": f"--no{flag[1:]}"}.get(shown(mine), f"{flag} {shown(mine)}")
+    remedy = f"first run `upwell adjust {change}`" if name in ADJUSTABLE else "start afresh with another --topic-prefix"
     return (
         f"the pipeline {prefix!r} runs with {flag} {shown(agreed)}, and this service has {shown(mine)}; "
         f"give every service the same, or {remedy}"
