@@ -11,6 +11,7 @@ from upwell.live.connection import NetworkFeed
 from upwell.live.feed import Delivery, Feed, Receipt, log
 from upwell.live.gate import GRACE
 from upwell.live.queues import PATIENCE, Arrivals, Queues
+from upwell.live.stdin import StdinFeed
 
 TICK = GRACE  # The loop turns just after each multiple of this on the wall clock, and the first can decide a second.
 # Every step has a fixed cost, so fewer records than this wait for the turn that decides their second.
@@ -109,7 +110,8 @@ def merged(
         queues.stop()
         deadline = time.monotonic() + 2
         for outlet in outlets:
-            if outlet.thread.is_alive():
+            # Windows cannot wait for a pipe with a time limit, so that feed is left in its read.
+            if outlet.thread.is_alive() and outlet.name != StdinFeed.name:
                 outlet.thread.join(max(0, deadline - time.monotonic()))
 
 

@@ -1,7 +1,6 @@
 """JSON Lines on standard input, counted as they come."""
 
 import os
-import select
 
 from upwell.live.feed import Outlet
 from upwell.live.lines import LineSplitter
@@ -17,8 +16,6 @@ class StdinFeed:
         outlet.put([])
         splitter, line = LineSplitter(), 1
         while not outlet.stopped.is_set():
-            if not select.select([self.descriptor], [], [], 0.1)[0]:
-                continue
             chunk = os.read(self.descriptor, 1 << 20)
             lines = splitter.feed(chunk or b"\n")
             outlet.put(lines, first_line=line)
