@@ -53,7 +53,8 @@ class Report:
             self._windows = []
 
     def _write_stories(self) -> None:
-        stories, index, texts = list(self._shelf), SearchIndex(), {}
+        stories, index = list(self._shelf), SearchIndex()
+        texts: dict[str, str] = {}
         for first in range(0, len(stories), BLOCK):
             block = [story.details() for story in stories[first : first + BLOCK]]
             self._write('class="stories"', block)
