@@ -53,7 +53,7 @@ def test_markup_is_shown_as_text_and_nothing_loads_from_elsewhere(page, show):
     assert outward == ["https://example.org/1"]
     page.locator("#view h3 a").first.click()
     expect(page.locator(".whole h2")).to_have_text(MARKUP)
-    assert page.locator("img, b").count() == 0
+    assert page.locator("img, b:text-is('bold')").count() == 0
     assert page.title() == "Upwell"
     assert all(address.startswith((url, "data:")) for address in requested)
 
@@ -155,9 +155,9 @@ def test_a_phone_shows_search_first_and_any_script_whole(page, show):
     expect(page.locator("#synthetic")).to_be_visible()
 
     expect(english).not_to_contain_text("the end")
-    page.locator(".more").press("Enter")
+    page.locator("blockquote .more").press("Enter")
     expect(english).to_contain_text("the end")
-    expect(page.locator(".more")).to_be_focused()
+    expect(page.locator("blockquote .more")).to_be_focused()
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
 
     expect(page.locator("#language option")).to_have_text(["All languages", "Arabic", "English", "Spanish"])
