@@ -50,14 +50,14 @@ def count_terms(tokens: Tokens, posts: Array, authors: Array, sampled: Array) ->
         found, noted = _tally(tokens, hashes, starts, size, post_of, voices, allowance, sampled)
         keys = found["hash"] & ~(LANGUAGE_BITS | PHRASE_BIT) | (PHRASE_BIT if size > 1 else np.uint64(0))
         reached = found["count"] >= FLOOR
-        firsts = found["start"][reached].astype(np.int64)
-        spellings = spell(tokens, np.column_stack([firsts, firsts + size - 1]))
-        terms.append(pl.DataFrame([keys[reached], spellings, found["count"][reached]], TERMS, orient="col"))
+        terms.append((keys[reached], found["count"][reached], found["start"][reached, None] + [0, size - 1]))
         term, post, word = noted[reached[noted[:, 0]]].T
-        uses.append(pl.DataFrame([keys[term], post, word, word + size - 1], USES, orient="col"))
+        uses.append((keys[term], post, word, word + size - 1))
         left = _lengthen(tokens, hashes, starts, size)
         hashes, starts = hashes[:left], starts[:left]
-    return pl.concat(terms), pl.concat(uses)
+    keys, counts, extents = map(np.concatenate, zip(*terms, strict=True))
+    columns = zip(USES, map(np.concatenate, zip(*uses, strict=True)), strict=True)
+    return pl.DataFrame({"key": keys, "term": spell(tokens, extents), "count": counts}, TERMS), pl.DataFrame(dict(columns), USES)
 
 
 @kernel
