@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 
 import orjson
 import psutil
+from confluent_kafka.admin import AdminClient
 
 from tests.kafka import streams
 from tests.kafka.pipeline import Pipeline, once_each, until
@@ -108,6 +109,17 @@ def test_a_listener_that_is_refused_leaves_the_running_one_alone(brokers, tmp_pa
             assert refused.returncode == 1 and said in refused.stderr, refused.stderr
         assert post(port, fresh("second", 1))["accepted"] == 1 and running.running
         assert [orjson.loads(letter)["reason"] for letter in pipeline.values("dead")] == ["window closed"] * 5
+
+
+def test_a_source_topic_that_is_deleted_stops_the_listener(brokers, tmp_path):
+    with Pipeline(brokers, tmp_path) as pipeline:
+        pipeline.create("theirs")
+        listener = pipeline.start("listener", source="kafka", source_topic=(topic := f"{pipeline.prefix}.theirs"))
+        pipeline.produce("theirs", fresh("theirs", 1))
+        until(lambda: listener.metric("upwell_posts_out_total"), "the post")
+        admin = AdminClient({"bootstrap.servers": brokers})
+        admin.delete_topics([topic])[topic].result()
+        assert listener.process.wait(60) == 1 and f"{topic} was deleted" in listener.log
 
 
 def test_history_then_bluesky_counts_each_post_once_through_a_restart(brokers, tmp_path):

@@ -9,6 +9,7 @@ from operator import itemgetter
 
 import orjson
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
+from confluent_kafka.admin import TopicMetadata
 
 from upwell.live.feed import Outlet, kind_of
 from upwell.model.errors import UpwellError
@@ -19,7 +20,7 @@ INBOX = "inbox"
 LINES_A_PARTITION = 1 << 48  # A feed numbers its records with one integer, which here holds the partition too.
 RECORDS_A_TURN = 5000
 HELD_RECORDS = 20_000
-DISCOVER_SECONDS = 30
+DISCOVER_SECONDS = 5
 PATIENCE_SECONDS = 5  # How long the other partitions wait for one that has records and delivers none.
 
 Held = tuple[int, int, int, bytes]  # The second of arrival, partition, offset and value.
@@ -71,15 +72,19 @@ class Interleaver:
         return list(merge(*runs, key=itemgetter(0)))
 
 
+def _is_missing(topic: TopicMetadata) -> bool:
+    if topic.error:
+        check(topic.error)
+    return bool(topic.error and topic.error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART)
+
+
 class TopicFeed:
     def __init__(self, link: Link, name: str, topic: str) -> None:
         self.link, self.name, self.topic = link, name, topic
         self.positions: dict[int, int] = {}
-        found = link.patiently(lambda: link.admin.list_topics(topic, CONNECT_SECONDS)).topics[topic]
-        if found.error:
-            check(found.error)
-            if found.error.code() == KafkaError.UNKNOWN_TOPIC_OR_PART:
-                raise UpwellError(f"there is no topic {topic}; check --source-topic")
+        self.was_missing = False
+        if _is_missing(link.patiently(lambda: link.admin.list_topics(topic, CONNECT_SECONDS)).topics[topic]):
+            raise UpwellError(f"there is no topic {topic}; check --source-topic")
 
     def run(self, outlet: Outlet) -> None:
         self.positions = offsets_in(outlet.cursor)
@@ -119,8 +124,10 @@ class TopicFeed:
             found = consumer.list_topics(self.topic, CONNECT_SECONDS).topics[self.topic]
         except KafkaException:
             return
-        if found.error:
-            check(found.error)
+        # Only a second finding counts, since a broker that has just started may not know the topic yet.
+        if (is_missing := _is_missing(found)) and self.was_missing:
+            raise UpwellError(f"the topic {self.topic} was deleted while it was being read")
+        self.was_missing = is_missing
         for partition in found.partitions.keys() - interleaver.held.keys():
             interleaver.include(partition)
             start = self.positions.get(partition, OFFSET_BEGINNING)
