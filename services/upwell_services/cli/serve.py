@@ -75,13 +75,15 @@ def _run(service: str, given: Given, files: tuple[str, ...] = ()) -> bool:
         use_one_polars_thread()
     finished = False
     with Lifecycle(service, given.serving, ["shards", "merge"] if service == "ranker" else []) as lifecycle:
-        from upwell_services.kafka.deletion import watched
+        from upwell_services.kafka.deletion import topic_ids, watched
         from upwell_services.kafka.link import Link
 
         link = Link(given.kafka, lifecycle.stopping)
-        # The board only reads, and needs no right to write.
-        given, topic_ids = (given, {}) if service == "board" else _join(link, service, given)
-        with watched(link, lifecycle, topic_ids):
+        if service == "board":  # It only reads, and needs no right to write.
+            own_topics = link.patiently(lambda: topic_ids(link, ["stories", "bursts", "relations"]))
+        else:
+            given, own_topics = _join(link, service, given)
+        with watched(link, lifecycle, own_topics):
             finished = _work(service, link, lifecycle, given, files)
     return finished
 
@@ -96,8 +98,8 @@ def _join(link: "Link", service: str, given: Given) -> tuple[Given, dict[str, st
         as_started(link, given.ranking, adjusted_values),
     )
     storage = given.storage.for_sources(given.live.source)
-    topic_ids = join(link, service, given.serving, storage, filtering, ranking)
-    return replace(given, filtering=filtering, ranking=ranking), topic_ids
+    own_topics = join(link, service, given.serving, storage, filtering, ranking)
+    return replace(given, filtering=filtering, ranking=ranking), own_topics
 
 
 def _work(service: str, link: "Link", lifecycle: "Lifecycle", given: Given, files: tuple[str, ...]) -> bool:
