@@ -61,7 +61,7 @@ def test_markup_is_shown_as_text_and_nothing_loads_from_elsewhere(page, show):
 def test_a_card_tells_how_a_story_stood_and_leads_to_its_page(page, show):
     url = show(FLOOD, at=5)
     expect(page.locator("#quiet")).to_have_text("No story was running in this window.")
-    expect(headlines(page)).to_have_text(["flood", "strike"])
+    expect(headlines(page)).to_have_text(["The bridge fell", "strike"])
 
     lead = page.locator(".lead")
     page.click("#earlier-story")
@@ -69,7 +69,8 @@ def test_a_card_tells_how_a_story_stood_and_leads_to_its_page(page, show):
     expect(lead.locator(".update")).to_have_count(0)
     page.click("#later")
     expect(lead.locator(".badge")).to_have_text("Growing")
-    expect(lead.locator(".update")).to_have_text("Update 22:30The bridge fell")
+    expect(lead.locator(".update")).to_have_text("Update 22:30 to flood")
+    expect(lead.locator("h3")).to_have_text("The bridge fell")
     expect(lead.locator("svg")).to_have_attribute("aria-label", "Voices in the last windows: 10, 70")
 
     lead.locator("h3 a").click()
@@ -83,7 +84,14 @@ def test_a_card_tells_how_a_story_stood_and_leads_to_its_page(page, show):
 
     page.click(".chips a")
     expect(page.locator("figcaption small")).to_have_text(["up to 40"])
-    expect(headlines(page)).to_have_text(["flood"])
+    expect(headlines(page)).to_have_text(["The bridge fell"])
+
+
+@pytest.mark.parametrize("show", ["report"], indirect=True)
+def test_the_loudest_news_leads_and_the_rest_come_latest_first(page, show):
+    news = [told(name, at=start(0) + second) for name, second in [("kick-off", 10), ("red card", 20), ("corner", 30)]]
+    show([*news, window(0, story("red card", authors=900), story("kick-off"), story("corner"))])
+    expect(headlines(page)).to_have_text(["red card", "corner", "kick-off"])
 
 
 def test_back_retraces_steps_and_a_link_to_what_is_not_held_says_so(page, show):
@@ -96,7 +104,7 @@ def test_back_retraces_steps_and_a_link_to_what_is_not_held_says_so(page, show):
     page.evaluate("history.back()")
     expect(page.locator(".lead h3")).to_have_text("strike")
     page.evaluate("history.back()")
-    expect(page.locator(".lead h3")).to_have_text("flood")
+    expect(page.locator(".lead h3")).to_have_text("The bridge fell")
 
     for gone, name in [(start(-1), "14 Nov 2023 22:10"), (start(6), "14 Nov 2023 22:45")]:
         page.goto(f"{url}#{gone}")
@@ -122,11 +130,11 @@ def test_search_folds_words_in_any_order_and_counts_all_that_it_finds(page, show
         ("fire", []),
         ("agüero", ["goal"]),
         ("Kabul goal", []),
-        ("Passover seder", ["feast"]),
+        ("Passover seder", ["Seder tonight"]),
         ("gooooal", ["goal"]),
-        ("زلزال", ["feast"]),
+        ("زلزال", ["Seder tonight"]),
         ("ceasefire", ["attack in Kabul"]),
-        ("地震", ["feast"]),
+        ("地震", ["Seder tonight"]),
     ]:
         page.fill("#find", query)
         expect(headlines(page)).to_have_text(found)

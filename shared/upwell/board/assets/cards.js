@@ -51,7 +51,7 @@ function sparkline(story) {
 }
 
 function facts(story, now) {
-  const voices = story.isExact ? counted(story.voices, "voice") : `${amount(story.voices)}+ voices`;
+  const voices = story.isExact ? counted(story.voices, "voice") : `${amount(story.voices)}+\u00a0voices`;
   return [
     element("span", { className: "badge" }, trend(story)),
     element("small", {}, `Began ${moment(story.began, now)} · ${voices}`),
@@ -80,31 +80,36 @@ const examples = (posts, now) => element("div", { key: "examples", className: "e
 
 const chips = (keywords, dir) => element("div", { key: "chips", className: "chips", dir }, ...[...new Set(keywords)].map(keywordLink));
 
-function storyLink(story, properties = {}) {
-  const first = story.messages.find(isNews) ?? story.messages[0];
-  return written("a", headlineOf(first), { href: address({ story: story.id }), ...languageOf(first), ...properties });
+// A long story's first message is seldom its best known, so it goes by the news of its loudest window.
+function atPeak({ messages, peak }) {
+  const news = messages.filter(isNews);
+  return news.findLast((message) => seconds(message.at) < peak + catalogue.outline.window_seconds) ?? news[0] ?? messages[0];
 }
 
-function card(story, { now, posts, lead = false }) {
-  const latest = story.news.at(-1);
-  const headline = storyLink(story);
-  const update = story.news.length > 1 && element(
-    "div",
-    { key: `update ${latest.id}`, className: "update" },
-    element("small", {}, `Update ${moment(seconds(latest.at), now)}`),
-    written("p", headlineOf(latest), languageOf(latest)),
+const storyLink = (story, message) => written("a", headlineOf(message), { href: address({ story: story.id }), ...languageOf(message) });
+
+// A card shows the story's latest news, or with `whole` its peak.
+function card(story, { now, posts, lead = false, whole = false }) {
+  const [first, news] = [story.news[0], whole ? atPeak(story) : story.news.at(-1)];
+  const headline = storyLink(story, news);
+  const update = news !== first && element(
+    "p",
+    { key: "update", className: "update" },
+    element("strong", {}, `Update ${moment(seconds(news.at), now)}`),
+    " to ",
+    written("bdi", headlineOf(first), languageOf(first)),
   );
   // A post that only repeats the headline above it is shown last.
-  const others = latest.examples.toSorted((a, b) => a.text.includes(latest.headline) - b.text.includes(latest.headline));
+  const others = news.examples.toSorted((a, b) => a.text.includes(news.headline) - b.text.includes(news.headline));
   const shown = new Set(others.slice(0, posts));
   return element(
     "article",
     { key: story.id, className: `${toneOf(story)}${lead ? " lead" : ""}` },
     element("div", { key: "facts", className: "facts" }, ...facts(story, now), sparkline(story)),
-    element("h3", { dir: headline.dir }, headline),
+    element("h3", { key: news.id, dir: headline.dir }, headline),
     update,
-    chips(latest.keywords.slice(0, lead ? 10 : 5), headline.dir),
-    examples(latest.examples.filter((post) => shown.has(post)), now),
+    chips(news.keywords.slice(0, lead ? 10 : 5), headline.dir),
+    examples(news.examples.filter((post) => shown.has(post)), now),
   );
 }
 

@@ -38,6 +38,13 @@ function quietText(following) {
   return IS_REPORT ? "The run had no posts." : "Waiting for the first story.";
 }
 
+// Of the stories that are new or growing, the loudest in the last window leads. The rest keep their order.
+function withLeadFirst(stories) {
+  const loudness = (story) => (["New", "Growing"].includes(trend(story)) ? (story.curve.at(-1)?.[1] ?? story.voices) : 0);
+  const [lead] = foremost(stories, 1, loudness);
+  return lead ? [lead, ...stories.filter((story) => story !== lead)] : [];
+}
+
 async function frontPage({ lang }, { start, until, following }) {
   const told = storiesIn(lang).filter((entry) => entry.news[0] < until);
   const isRunning = (entry) => entry.ended === null || (!following && entry.ended >= start);
@@ -52,10 +59,10 @@ async function frontPage({ lang }, { start, until, following }) {
   return [
     heading("Stories"),
     running.length === 0 && element("p", { id: "quiet", key: "quiet", className: "note" }, quietText(following)),
-    ...current.map((story, place) => card(asOf(story, until), { now, posts: place ? 1 : 3, lead: place === 0 })),
+    ...withLeadFirst(current.map((story) => asOf(story, until))).map((story, place) => card(story, { now, posts: place ? 1 : 3, lead: place === 0 })),
     running.length > CURRENT_STORIES && note(element("a", { href: all }, `All ${amount(running.length)} running stories`)),
     earlier.length > 0 && heading("Earlier"),
-    ...earlier.map((story) => card(asOf(story, until), { now, posts: 1 })),
+    ...earlier.map((story) => card(asOf(story, until), { now, posts: 1, whole: true })),
   ];
 }
 
@@ -65,7 +72,7 @@ async function biggestStories({ lang }) {
   const row = (story) => element(
     "li",
     { key: story.id },
-    storyLink(story),
+    storyLink(story, atPeak(story)),
     element("small", {}, `${moment(story.began, catalogue.newest)} · ${counted(story.voices, "voice")}`),
   );
   return held.length === 0 ? [] : [

@@ -17,7 +17,7 @@ async function foundStories({ q, from = null, to = null, lang }) {
   const count = `${counted(found.length, "story", "stories")}${found.length > 1 ? ", biggest first" : ""}`;
   return [
     element("h2", { id: "count", key: "count", ariaLive: "polite" }, count),
-    ...stories.map((story) => card(asOf(story, Infinity), { posts: 1 })),
+    ...stories.map((story) => card(asOf(story, Infinity), { posts: 1, whole: true })),
     found.length > stories.length && note(element("button", { id: "more-results", className: "control", onclick }, "Show more")),
   ];
 }

@@ -36,7 +36,7 @@ async function storyPage({ story: id }) {
   if (!held) return [heading("Not held"), note(`The ${IS_REPORT ? "report" : "board"} does not hold this story.`)];
 
   const story = asOf(held, Infinity);
-  const [opening] = story.news;
+  const [opening, peak] = [story.news[0], atPeak(story)];
   const [first] = story.messages.flatMap((message) => message.examples).sort((a, b) => seconds(a.created_at) - seconds(b.created_at));
   const central = opening.examples.filter((post) => post !== first);
   const part = (title, ...content) => element("section", { key: title }, element("h3", {}, title), ...content);
@@ -45,8 +45,8 @@ async function storyPage({ story: id }) {
       "article",
       { key: `whole ${id}`, className: `whole ${toneOf(story)}` },
       element("div", { className: "facts" }, ...facts(story)),
-      written("h2", headlineOf(opening), languageOf(opening)),
-      chips(story.messages.flatMap((message) => message.keywords), direction(headlineOf(opening))),
+      written("h2", headlineOf(peak), languageOf(peak)),
+      chips(story.messages.flatMap((message) => message.keywords), direction(headlineOf(peak))),
       element("div", { key: "curves", className: "curves" }, ...storyCurves(story)),
       first && part("First post", examples([first], story.began)),
       central.length > 0 && part("Most central posts", examples(central, story.began)),
