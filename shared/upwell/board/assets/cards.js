@@ -34,6 +34,7 @@ function trend({ news, curve, ended, until }) {
   // Counts differ by about their square root through chance alone.
   const chance = Math.sqrt(now + before);
   if (seconds(news.at(-1).at) >= newestStart || now - before > chance) return "Growing";
+  if (now + before === 0) return "Quiet";
   return before - now > chance || now === 0 ? "Fading" : "Steady";
 }
 
@@ -43,7 +44,7 @@ const growth = (story) => [[story.began, 0], ...story.messages.map((message) => 
 function sparkline(story) {
   const size = catalogue.outline.window_seconds;
   if (story.curve.length < 2) return null;
-  const to = story.curve.at(-1)[0] + size;
+  const to = story.ended === null ? Math.min(story.until, catalogue.lastEnd) : story.curve.at(-1)[0] + size;
   const from = Math.min(story.curve[0][0], to - SPARKLINE_WINDOWS * size);
   const voices = story.curve.map(([, count]) => count);
   const label = `Voices in the last windows: ${voices.slice(-SPARKLINE_WINDOWS).join(", ")}`;
