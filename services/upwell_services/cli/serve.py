@@ -166,8 +166,11 @@ def serve_all(files: tuple[str, ...], exit_when_done: bool, **groups: Any) -> No
     stop_on_signals(stopping := threading.Event())
     services = {name: partial(_run, name, _with_port(given, step), files) for step, name in enumerate(SERVICES)}
     with Processes() as processes:
-        if processes.prepare(partial(_prepare, given), stopping) not in (FINISHED, None):
+        status = processes.prepare(partial(_prepare, given), stopping)
+        if status == 1:
             raise click.exceptions.Exit(1)  # It has said why.
+        if status not in (FINISHED, None):
+            raise UpwellError("the process that prepares the services was killed; is memory short?")
         supervisor = Supervisor(processes, stopping, reads_stdin="-" in files or "stdin" in given.live.source)
         supervisor.run(services, partial(_await_publication, given.kafka), exit_when_done)
 
