@@ -136,7 +136,7 @@ def test_compose_gives_bursts_healthy_services_and_data_on_every_dashboard(image
         # The demo may be between events just now, so what needs a burst gets one: the next, from a file.
         rules = yaml.safe_load((ROOT / "deploy/prometheus/alerts.yml").read_text())["groups"][0]["rules"]
         alerted = {name for rule in rules for name in re.findall(r"upwell_\w+", rule["expr"])}
-        of_bursts = [query for query in dashboard_queries() if re.search("upwell_burst_|_latency_", query)]
+        of_bursts = [query for query in dashboard_queries() if re.search("upwell_burst_|upwell_story_|_latency_", query)]
         for query in {*dashboard_queries(), *alerted}.difference(of_bursts):
             eventually(lambda query=query: stack.check_there_is_data(query))
         stack.stop("listener")
