@@ -144,3 +144,22 @@ def test_after_an_upgrade_a_changed_key_is_no_burst_and_real_bursts_are_found():
         ranked = lists.rank_parts([shard.rank([bag])], [(tokenised, np.zeros(len(tokenised.posts), bool))])
         found += [(window - FIRST, keyword) for window, own in ranked.items() for keyword in keywords(own)]
     assert found == [(upgrade, "eruption"), (20, "$ZORB")]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_recount_equals_a_count_without_the_discounted_posts(seed):
+    rng, stream = random.Random(seed), Stream(minutes=8)
+    for _ in range(300):
+        text = f"{stream.words(2)}, {rng.choice(['eruption', 'lava'])}, {stream.words(2)}{rng.choice(['', '!'])}"
+        stream.post(rng.choice([6, 7]), text, f"member{rng.randrange(70)}", rng.choice(["en", "es"]))
+    posts = stream.frame()
+    found = listed(spans_of(posts, 130), lambda posts: posts["text"].str.ends_with("!"), per_language=True, threshold=1)
+    checked = 0
+    for word in ("eruption", "lava"):
+        own = posts.filter(pl.col("created_at").dt.minute() == 6, pl.col("text").str.contains(f"{word}.*[^!]$"))
+        voices = own.unique("author", keep="first")
+        for lang, ranking in [(None, found[6]), *found[6]["languages"].items()]:
+            for burst in (burst for burst in ranking["bursts"] if burst["keyword"] == word):
+                assert burst["count"] == len(voices.filter(lang=lang) if lang else voices)
+                checked += 1
+    assert checked >= 4

@@ -56,7 +56,7 @@ class Term:
 def _barred(flags: Array) -> tuple[Array, Array]:
     """Takes a row of token flags for each use. Returns whether each is blocked, and whether a stopword bars it."""
     weak_alone = WEAK if flags.shape[1] == 1 else 0
-    return (flags & BLOCKED).any(axis=1), (flags[:, 0] | flags[:, -1]) & (STOP | weak_alone) != 0
+    return np.bitwise_or.reduce(flags, axis=1) & BLOCKED != 0, (flags[:, 0] | flags[:, -1]) & (STOP | weak_alone) != 0
 
 
 @kernel

@@ -1,15 +1,17 @@
 """Looks up the shards' candidates in the posts. A shard knows a keyword only as a key and a count."""
 
 import os
+import sys
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, kernel, values
+from upwell.compiled import Array, frozen, kernel, values
 from upwell.compiled.hashing import find, index_of, mix
 from upwell.model.language_codes import ANY_LANGUAGE
-from upwell.text.keywords import LONGEST_PHRASE, keyword_of, post_keywords, scratch_for, spell
+from upwell.text.keywords import LANGUAGE_BITS, LONGEST_PHRASE, post_keywords, scratch_for, spell
 from upwell.text.tokenised_span import TokenisedPosts
 from upwell.text.tokens import STOP, Tokens
 
@@ -26,21 +28,24 @@ def look_up(candidates: pl.DataFrame, parts: Sequence[Part]) -> pl.DataFrame:
     `spelling` is the commonest, `words` has the keys of its words that are no stopwords, and `discounted` is the
     number of its voices that it loses without the discounted posts.
     """
-    windows = np.unique(candidates["window"].to_numpy())
-    wanted, index, numbers = _index(values(candidates["window"]), values(candidates["entry"]))
-    rows = candidates.with_columns(number=numbers)
-    rows = rows.join(_described(_first_uses(parts, windows, wanted, index)), "number")
-    if (uses := _uses_by_discounted_voices(parts, wanted, index)) is None:
+    wanted = (candidates["entry"].to_numpy() & ~LANGUAGE_BITS) ^ _salts(values(candidates["window"]))
+    wanted, numbers = np.unique(wanted, return_inverse=True)  # A keyword has one number in all the lists of a window.
+    index, windows = index_of(wanted), np.unique(candidates["window"].to_numpy())
+    with ThreadPoolExecutor(1) as beside:  # Each search may go through all the posts, while a window's readers wait.
+        lost = beside.submit(_voices_lost, parts, wanted, index) if any(own.any() for _, own in parts) else None
+        described = _described(_first_uses(parts, windows, wanted, index))
+    rows = candidates.with_columns(number=numbers).join(described, "number")
+    if lost is None:
         return rows.with_columns(discounted=pl.lit(0, pl.Int64))
-    return rows.join(_voices_lost(uses), ["number", "language"], "left").with_columns(pl.col("discounted").fill_null(0))
+    return rows.join(lost.result(), ["number", "language"], "left").with_columns(pl.col("discounted").fill_null(0))
 
 
 def _first_uses(parts: Sequence[Part], windows: Array, wanted: Array, index: Array) -> pl.DataFrame:
     """A row a use: the keyword's number, its spelling there, and the keys of three of its words."""
-    allowance, found = np.full(len(wanted), USES_SPELLED), []
+    allowance, found = np.full(len(wanted), USES_SPELLED), list[pl.DataFrame]()
     for tokenised, _ in parts:
         own, tokens = np.flatnonzero(np.isin(tokenised.windows, windows, assume_unique=True)), tokenised.tokens
-        stretches = tokenised.windows[own], tokenised.firsts[own], tokenised.firsts[own + 1]
+        stretches = _salts(frozen(tokenised.windows[own])), tokenised.firsts[own], tokenised.firsts[own + 1]
         numbers, _, extents = _find(tokens, *stretches, wanted, index, allowance)
         if len(numbers) or not found:
             first, last = extents.T
@@ -48,27 +53,6 @@ def _first_uses(parts: Sequence[Part], windows: Array, wanted: Array, index: Arr
             words = {"first": tokens.keys[first], "middle": tokens.keys[middle], "last": tokens.keys[last]}
             found.append(pl.DataFrame({"number": numbers.copy(), "spelling": spell(tokens, extents), **words}))
     return pl.concat(found)
-
-
-def _uses_by_discounted_voices(parts: Sequence[Part], wanted: Array, index: Array) -> pl.DataFrame | None:
-    """A row a use, in any post of a voice that has a discounted post. No other voice's count can change."""
-    if not any(discounted.any() for _, discounted in parts):
-        return None
-    posts = pl.concat(tokenised.posts["window", "voice", "language", "copy"] for tokenised, _ in parts)
-    discounted = pl.Series("discounted", np.concatenate([discounted for _, discounted in parts]))
-    voices = posts["voice"].filter(discounted & ~posts["copy"])
-    chosen = np.flatnonzero((posts["voice"].is_in(voices.implode()) & ~posts["copy"]).to_numpy())
-    windows, unlimited = posts["window"].gather(chosen).to_numpy(), np.full(len(wanted), np.iinfo(np.int64).max)
-    numbers, users, start = [], [], 0
-    for tokenised, _ in parts:
-        own = slice(*chosen.searchsorted([start, start + len(tokenised.posts)]))
-        stretches = windows[own].copy(), chosen[own] - start, chosen[own] - start + 1
-        own_numbers, own_users, _ = _find(tokenised.tokens, *stretches, wanted, index, unlimited)
-        numbers.append(own_numbers.copy())
-        users.append(own_users + start)
-        start += len(tokenised.posts)
-    uses = posts.select("voice", "language", discounted)[np.concatenate(users)]
-    return uses.with_columns(number=np.concatenate(numbers))
 
 
 def _described(uses: pl.DataFrame) -> pl.DataFrame:
@@ -90,45 +74,74 @@ def _without_particle(variants: list[str]) -> str:
     return head + space + shared if len(shared) >= 2 else variants[0]
 
 
-def _voices_lost(uses: pl.DataFrame) -> pl.DataFrame:
-    """By keyword and list. A voice counts in the language of its first use, so one list may gain what another loses."""
-    before = uses.unique(["number", "voice"], keep="first").with_columns(lost=1)
-    after = uses.filter(~pl.col("discounted")).unique(["number", "voice"], keep="first").with_columns(lost=-1)
-    changes = pl.concat([before, after]).cast({"language": pl.UInt64, "lost": pl.Int64})
+def _voices_lost(parts: Sequence[Part], wanted: Array, index: Array) -> pl.DataFrame:
+    """By keyword and list: the voices that used the keyword in a discounted post, less those that did in another too.
+
+    A voice counts in the language of its first use, so one list may gain what another loses.
+    """
+    posts = pl.concat(tokenised.posts["window", "voice", "language", "copy"] for tokenised, _ in parts)
+    windows, voices, languages, copies = map(values, posts)
+    discounted = np.concatenate([discounted for _, discounted in parts])
+    suspect = np.flatnonzero(discounted & ~copies)
+    numbers, users = _search(parts, suspect, _salts(frozen(windows[suspect])), wanted, index, sys.maxsize)
+
+    # Each pair of a keyword and a voice is then sought once more, among the other posts of those voices.
+    pairs, first = np.unique(wanted[numbers] ^ voices[users], return_index=True)
+    numbers, users = numbers[first], users[first]
+    others = np.flatnonzero(posts["voice"].is_in(pl.Series(voices[users]).implode()).to_numpy() & ~discounted & ~copies)
+    kept, keepers = _search(parts, others, _salts(frozen(windows[others])) ^ voices[others], pairs, index_of(pairs), 1)
+    users[kept] = np.minimum(users[kept], keepers)
+
+    changes = pl.DataFrame(
+        {
+            "number": np.concatenate([numbers, numbers[kept]]),
+            "language": languages[np.concatenate([users, keepers])].astype(np.uint64),
+            "lost": np.repeat([1, -1], [len(numbers), len(kept)]),
+        }
+    )
     in_lists = pl.concat([changes, changes.with_columns(language=pl.lit(ANY_LANGUAGE, pl.UInt64))])
     return in_lists.group_by("number", "language").agg(discounted=pl.sum("lost"))
 
 
-@kernel
-def _index(windows: Array, entries: Array) -> tuple[Array, Array, Array]:
-    """Takes each candidate's window and entry. Returns a hash of each, a table of the hashes, and each one's number.
+def _search(
+    parts: Sequence[Part], posts: Array, salts: Array, wanted: Array, index: Array, most: int
+) -> tuple[Array, Array]:
+    """`_find` for single posts, counted through the parts. Returns the number and post of up to `most` uses of each."""
+    allowance, numbers, users, start = np.full(len(wanted), most), [], [], 0
+    for tokenised, _ in parts:
+        own = slice(*posts.searchsorted([start, start + len(tokenised.posts)]))
+        found = _find(
+            tokenised.tokens, salts[own], posts[own] - start, posts[own] - start + 1, wanted, index, allowance
+        )
+        numbers.append(found[0].copy())
+        users.append(found[1] + start)
+        start += len(tokenised.posts)
+    return np.concatenate(numbers), np.concatenate(users)
 
-    The hash leaves out the language, so a keyword has one number in all the lists of a window.
-    """
-    wanted, numbers = np.empty(len(entries), np.uint64), np.empty(len(entries), np.int32)
-    for row in range(len(entries)):
-        wanted[row] = keyword_of(entries[row]) ^ mix(windows[row], 1)
-    index = index_of(wanted)
-    for row in range(len(wanted)):
-        numbers[row] = find(index, wanted, wanted[row])
-    return wanted, index, numbers
+
+@kernel
+def _salts(windows: Array) -> Array:
+    """A hash of each window. A keyword's key with its window's salt laid over it stands for it in that window alone."""
+    salts = np.empty(len(windows), np.uint64)
+    for row, window in enumerate(windows):
+        salts[row] = mix(window, 1)
+    return salts
 
 
 @kernel
 def _find(
-    tokens: Tokens, windows: Array, starts: Array, ends: Array, wanted: Array, index: Array, allowance: Array
+    tokens: Tokens, salts: Array, starts: Array, ends: Array, wanted: Array, index: Array, allowance: Array
 ) -> tuple[Array, Array, Array]:
-    """Searches the posts `starts[w]` up to `ends[w]` for the candidates of `windows[w]`, as `_index` gave them.
+    """Searches the posts `starts[s]` up to `ends[s]` for keywords whose keys, with `salts[s]`, are among the `wanted`.
 
-    Returns a row a use, in post order: the keyword's number, the post, and the first and last token. Each use
-    lowers the keyword's `allowance`, and at 0 it is found no more.
+    Returns a row a use, in post order: its number in `wanted`, the post, and the first and last token. Each use lowers
+    that number's `allowance`, and at 0 it is found no more. `index` is the `index_of` the wanted.
     """
     room = LONGEST_PHRASE * len(tokens.keys)  # Only the pages in use cost memory.
-    numbers, posts, found = np.empty(room, np.int32), np.empty(room, np.int64), np.empty((room, 2), np.int64)
+    numbers, posts, found = np.empty(room, np.int64), np.empty(room, np.int64), np.empty((room, 2), np.int64)
     keys, extents = scratch_for(tokens)
     size = 0
-    for place, window in enumerate(windows):
-        salt = mix(window, 1)
+    for place, salt in enumerate(salts):
         for post in range(starts[place], ends[place]):
             for row in range(post_keywords(tokens, post, keys, extents)):
                 number = find(index, wanted, keys[row] ^ salt)

@@ -24,7 +24,7 @@ class VoiceCounter:
         self._said: list[pl.DataFrame] = []  # A frame a batch, and in it a row a voice, with the list of its entries.
 
     def __call__(self, batch: TokenisedPosts, more_follow: bool) -> Arrivals:
-        columns = (values(batch.posts[name]) for name in ("language", "voice", "copy"))
+        columns = values(batch.posts["language"]), values(batch.posts["voice"]), values(batch.posts["copy"])
         entries, firsts, weights, voices, bounds = _count(batch.tokens, batch.firsts, *columns, *self._earlier(batch))
         if more_follow and len(batch.windows):
             if batch.windows[-1] != self._window:
