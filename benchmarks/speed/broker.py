@@ -3,7 +3,7 @@
 import json
 import time
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -48,8 +48,8 @@ def messages(brokers: str, topic: str, writer: Running) -> Iterator[dict[str, An
     raise writer.failure("stopped publishing")
 
 
-def serve_all(brokers: str, prefix: str, *arguments: object) -> Running:
-    return Running([*UPWELL, "serve", "all", "--kafka-brokers", brokers, "--topic-prefix", prefix, *arguments])
+def serve_all(brokers: str, prefix: str, *arguments: object, program: Sequence[str] = UPWELL) -> Running:
+    return Running([*program, "serve", "all", "--kafka-brokers", brokers, "--topic-prefix", prefix, *arguments])
 
 
 def await_ready(upwell: Running) -> None:

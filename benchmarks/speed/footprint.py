@@ -11,7 +11,7 @@ import psutil
 
 from benchmarks.speed.broker import await_ready, unique_name
 from benchmarks.speed.measure import Running
-from benchmarks.speed.plan import UPWELL, Plan, table
+from benchmarks.speed.plan import Plan, table
 from tests.support.broker import Cluster
 
 RATE = 100
@@ -24,7 +24,9 @@ def light_stream(plan: Plan) -> None:
     with plan.real().open("rb") as lines:
         posts = [orjson.loads(line) for line in itertools.islice(lines, 2 * RATE * WINDOW * (WINDOWS_TIMED + 1))]
     with Cluster() as cluster:
-        rows = {"Upwell": measure(UPWELL, cluster.bootstrap, posts, plan.size(WINDOW))}
+        rows = {
+            name: measure(own, cluster.bootstrap, posts, plan.size(WINDOW)) for name, own in plan.programs().items()
+        }
     table(f"All services at {RATE} posts/s", ["Proportional set size MB", "Cores"], rows)
 
 

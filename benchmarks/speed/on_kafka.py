@@ -2,7 +2,7 @@
 
 The clock starts when a system that is already running is given the posts, and stops at the last window's message.
 Upwell gets a file, which it must read, sort and write to Kafka. A peer gets a topic that is already loaded, in a
-transaction whose commit starts the clock. The peers detect no language, and are set up to survive no crash.
+transaction whose commit starts the clock. The peers detect no language, tell no stories, and survive no crash.
 """
 
 import json
@@ -68,11 +68,13 @@ PEERS = {
 def against_peers(plan: Plan, size: int = 0) -> None:
     """On the real posts, or on `size` scaled ones with the peers that can take them all."""
     peers = {name: peer for name, peer in PEERS.items() if plan.wants(name) and (peer.share == 1 or not size)}
-    shares = {"Upwell": 1} | {name: peer.share for name, peer in peers.items()}
+    programs = {name: program for name, program in plan.programs().items() if plan.wants(name)}
+    shares = dict.fromkeys(programs, 1.0) | {name: peer.share for name, peer in peers.items()}
     files = {name: plan.scaled(size) if size else plan.real(share) for name, share in shares.items()}
     with Cluster() as cluster:
-        _run_upwell(cluster.bootstrap, plan.real())  # The broker compiles its hot code before any clock starts.
-        rows = {"Upwell": partial(_run_upwell, cluster.bootstrap, files["Upwell"])}
+        for program in programs.values():  # The broker and the services compile their code before any clock starts.
+            _run_upwell(cluster.bootstrap, plan.real(), program)
+        rows = {name: partial(_run_upwell, cluster.bootstrap, files[name], own) for name, own in programs.items()}
         rows |= {name: partial(_run_peer, cluster.bootstrap, files[name], peer) for name, peer in peers.items()}
         usages = plan.medians(rows)
     posts = {name: count_lines(file) for name, file in files.items()}
@@ -87,9 +89,12 @@ def _window_starts(lines: Sequence[bytes]) -> range:
     return range(START, _seconds(json.loads(lines[-1])) + 1, WINDOW)
 
 
-def _run_upwell(brokers: str, file: Path) -> Usage:
+def _run_upwell(brokers: str, file: Path, program: Sequence[str]) -> Usage:
     starts, prefix = _window_starts(file.read_bytes().splitlines()), unique_name()
-    with serve_all(brokers, prefix, "-") as upwell, closing(messages(brokers, f"{prefix}.bursts", upwell)) as windows:
+    with (
+        serve_all(brokers, prefix, "-", program=program) as upwell,
+        closing(messages(brokers, f"{prefix}.bursts", upwell)) as windows,
+    ):
         await_ready(upwell)
         began, cpu = time.perf_counter(), upwell.cpu
         with file.open("rb") as posts, upwell.process.stdin as pipe:

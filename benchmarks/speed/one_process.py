@@ -1,4 +1,4 @@
-"""`upwell detect`: its start-up, its speed against DuckDB and Counter, and how it grows with its input."""
+"""`detect` and `stories`: their start-up, their speed against DuckDB and Counter, and how they grow with the input."""
 
 import sys
 from functools import partial
@@ -6,7 +6,9 @@ from pathlib import Path
 
 from benchmarks.data import CACHE, WINDOW, count_lines
 from benchmarks.speed.measure import run
-from benchmarks.speed.plan import COLUMNS, DETECT, UPWELL, Plan, cells, comparison, stopwords_file, table
+from benchmarks.speed.plan import COLUMNS, DETECT, STORIES, UPWELL, Plan, cells, comparison, stopwords_file, table
+
+MINUTES_A_YEAR = 365 * 24 * 60
 
 
 def peer(name: str, posts: Path, *flags: str, folder: Path = CACHE) -> list[object]:
@@ -15,7 +17,11 @@ def peer(name: str, posts: Path, *flags: str, folder: Path = CACHE) -> list[obje
 
 def startup(plan: Plan) -> None:
     few = plan.corpus.scaled(1000, 200)
-    commands = {"`upwell --help`": [*UPWELL, "--help"], "`detect` on 1,000 posts": [*DETECT, few]}
+    commands = {
+        "`upwell --help`": [*UPWELL, "--help"],
+        "`detect` on 1,000 posts": [*DETECT, few],
+        "`stories` on 1,000 posts": [*STORIES, few],
+    }
     usages = plan.medians({name: partial(run, command) for name, command in commands.items()})
     rows = {
         name: [f"{usage.seconds:.2f}", f"{usage.cpu:.2f}", f"{usage.megabytes:.0f}"] for name, usage in usages.items()
@@ -27,7 +33,8 @@ def against_peers(plan: Plan, size: int = 0) -> None:
     """On the real posts, or on `size` scaled ones."""
     posts = plan.scaled(size) if size else plan.real()
     commands = {
-        "Upwell": [*DETECT, posts],
+        **{name: [*program, "detect", "--format", "jsonl", posts] for name, program in plan.programs().items()},
+        "Upwell, `stories`": [*STORIES, posts],
         "Upwell, `--score paper`": [*DETECT, "--score", "paper", posts],
         "DuckDB, same detector": peer("duck", posts, "--detect"),
         "Counter, same detector": peer("counter", posts, "--detect"),
@@ -49,3 +56,13 @@ def scaling(plan: Plan) -> None:
     table(
         "`detect` on scaled posts", COLUMNS, {name: cells(plan.size(sizes[name][0]), usages[name]) for name in usages}
     )
+
+
+def sparse(plan: Plan) -> None:
+    """Work should follow posts, and not the time that they cover."""
+    posts = plan.size(MINUTES_A_YEAR)
+    files = {"dense": plan.corpus.scaled(posts), "one a minute": plan.corpus.scaled(posts, WINDOW // 60)}
+    commands = {"`stories`": STORIES, "`detect`": DETECT}
+    runs = {f"{name}, {pace}": [*command, file] for name, command in commands.items() for pace, file in files.items()}
+    usages = plan.medians({name: partial(run, command) for name, command in runs.items()})
+    table("A year of posts at one a minute", COLUMNS, {name: cells(posts, usage) for name, usage in usages.items()})

@@ -1,6 +1,7 @@
 """What a run was asked for, and the tables that it prints."""
 
 import json
+import os
 import re
 import statistics
 import sys
@@ -15,6 +16,8 @@ from upwell.text.stopwords import built_in_stopwords
 
 UPWELL = [sys.executable, "-m", "upwell_services"]
 DETECT = [*UPWELL, "detect", "--format", "jsonl"]
+STORIES = [*UPWELL, "stories", "--format", "jsonl"]
+RELEASE = "Earlier release"
 COLUMNS = ["Posts", "Seconds", "Posts/s", "CPU s", "Memory MB"]
 
 
@@ -25,6 +28,14 @@ class Plan:
     scale: float = 1.0
     only: str = ""
     windows: int = 1
+    release: Path | None = None
+
+    def programs(self) -> dict[str, list[str]]:
+        """The `upwell` command of this tree, and of the earlier release's if one was given."""
+        if self.release is None:
+            return {"Upwell": UPWELL}
+        source = os.pathsep.join(str(self.release.resolve() / folder) for folder in ("shared", "services"))
+        return {"Upwell": UPWELL, RELEASE: ["env", f"PYTHONPATH={source}", *UPWELL]}
 
     def size(self, posts: int) -> int:
         return max(1, round(posts * self.scale))
@@ -41,7 +52,8 @@ class Plan:
 
     def medians(self, rows: Mapping[str, Callable[[], Usage]]) -> dict[str, Usage]:
         """Rows take turns, so that a slow spell of the machine falls on all of them."""
-        _warm_up()
+        for program in self.programs().values():
+            _warm_up(*program)
         runs: dict[str, list[Usage]] = {name: [] for name in rows if self.wants(name)}
         for _ in range(self.repeats):
             for name, usages in runs.items():
@@ -54,9 +66,9 @@ class Plan:
 
 
 @cache
-def _warm_up() -> None:
+def _warm_up(*program: str) -> None:
     """The first run after an install compiles the kernels."""
-    run([*DETECT, "--source", "demo"])
+    run([*program, "detect", "--source", "demo"])
 
 
 def stopwords_file(folder: Path = CACHE) -> Path:
