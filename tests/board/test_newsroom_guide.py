@@ -12,8 +12,10 @@ from tests.support.hook import serving_hook
 from upwell.live.demo_stream import demo_batches
 
 
-def awaited(find):
+def awaited(find, seconds=120):
+    deadline = time.monotonic() + seconds
     while not (found := find()):
+        assert time.monotonic() < deadline
         time.sleep(0.1)
     return found
 
