@@ -118,14 +118,15 @@ def test_settings_change_from_the_stated_window_and_outlast_restarts(brokers, tm
     (first := tmp_path / "first.jsonl").write_text("".join(lines[:cut]))
     (second := tmp_path / "second.jsonl").write_text("".join(lines[cut:]))
     with Pipeline(brokers, tmp_path, window="1m", **SMALL) as pipeline:
+        stages = start_stages(pipeline)
         say(pipeline, "serve", "listener", first, "--keep-open")
+        pipeline.await_messages("bursts", 15)
         assert "window that starts at 2024-03-01T12:16:00Z" in say(pipeline, "adjust", "--top", 1)
         later = ["--threshold", 1000, "--languages", "en", "--per-language", "--from", "2024-03-01T12:24:30"]
         assert "window that starts at 2024-03-01T12:25:00Z" in say(pipeline, "adjust", *later)
         refused = pipeline.run("serve", "ranker", "--top", 2)
         assert refused.returncode == 1 and "upwell adjust --top 2" in refused.stderr
-        pipeline.start("filter")
-        pipeline.start("packer")
+        stages["ranker"].end()
         pipeline.start("ranker", top=1)
         say(pipeline, "serve", "listener", second)
         unchanged = pipeline.printed("detect", whole)
