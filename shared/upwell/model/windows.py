@@ -54,3 +54,12 @@ def iso(seconds: int) -> str:
     '1970-01-01T00:01:00Z'
     """
     return (_NAIVE_EPOCH + timedelta(0, seconds)).isoformat() + "Z"
+
+
+def seconds_of(time: str) -> int:
+    """The reverse of `iso`. A part of a second is dropped.
+
+    >>> seconds_of("1970-01-01T00:01:00.750Z")
+    60
+    """
+    return (datetime.fromisoformat(time) - EPOCH) // timedelta(seconds=1)

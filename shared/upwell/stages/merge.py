@@ -1,102 +1,136 @@
-"""The ranker's last step: joins the shards' candidates, takes a second look at the posts, and writes the messages."""
+"""The ranker's last step. It sees every post: it tells the stories, and writes each window from the shards' candidates."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import polars as pl
 
-from upwell.model.language_codes import ANY_LANGUAGE, CODES, LANGUAGE_COUNT, UNKNOWN
-from upwell.model.messages import Burst, LanguageRanking, Window
-from upwell.model.spans import Span
+from upwell.compiled import Array
+from upwell.model.messages import Story, StoryMessage, Window
+from upwell.model.spans import Piece, Span
 from upwell.model.windows import iso
-from upwell.scoring.burstiness import Noise, allow_for_noise
-from upwell.scoring.listing import Lists, list_keywords
-from upwell.scoring.phrases import Keyword
-from upwell.scoring.scored import among_the_best
+from upwell.scoring.burstiness import Noise
+from upwell.scoring.lists import KeywordLists, ListsState
+from upwell.scoring.scored import Candidates
 from upwell.settings.detection import Ranking
-from upwell.stages.shard import Candidates, candidates_needed
-from upwell.stories.telling import Teller
-from upwell.stories.tracking import OpenStory, follow
-from upwell.text.keywords import LANGUAGE_BITS
-from upwell.text.tokenised_span import TokenisedSpan
+from upwell.stories.by_window import StoriesByWindow, WindowsState
+from upwell.stories.engine import EngineState, StoryEngine
+from upwell.stories.voices import Voices
+from upwell.text.tokenised_span import TokenisedPosts, tokenise_piece
 
 MOST_EMPTY_WINDOWS = 60
 
 
 @dataclass(frozen=True)
+class FirstReleaseStory:
+    id: str
+    keywords: list[str]
+
+
+@dataclass(frozen=True)
 class MergeState:
     last_with_posts: int | None = None
-    stories: list[OpenStory] = field(default_factory=list)
+    voices: Voices = field(default_factory=Voices)
+    engine: EngineState = field(default_factory=EngineState)
+    by_window: WindowsState = field(default_factory=WindowsState)
+    lists: ListsState | None = None
+    # What the first release stored. Its open stories end in the next window, and its noise begins the lists' state.
+    stories: list[FirstReleaseStory] = field(default_factory=list)
     noise: Noise = field(default_factory=Noise)
 
 
+class ReadPiece(NamedTuple):
+    """A clean piece, its tokens, and for each post whether it is no voice."""
+
+    piece: Piece
+    tokenised: TokenisedPosts
+    discounted: Array
+
+
 class Merge:
+    """Each piece goes through `read`, `tell` and `hold`, in stream order, and each span then through `close`.
+
+    `read` has a state of its own, so it may run ahead in another thread.
+    """
+
     def __init__(self, ranking: Ranking, state: MergeState | None = None) -> None:
-        self._ranking = ranking
-        self.state = state or MergeState()
+        state = state or MergeState()
+        self._ranking, self._last_with_posts, self._left_open = ranking, state.last_with_posts, state.stories
+        self._voices, self._by_window = replace(state.voices), StoriesByWindow(ranking.window, state.by_window)
+        self._held: list[ReadPiece] = []
+        self.lists = KeywordLists(ranking, state.lists or ListsState(state.noise))
+        self.engine = StoryEngine(ranking, state.engine)
 
-    def publish(self, candidates: Sequence[Candidates], tokenised: TokenisedSpan) -> list[Window]:
-        """Takes the candidates of every shard, and the posts of every lane."""
-        ranking, span = self._ranking, tokenised.span
-        rows, noise = self._best(candidates)
-        lists: Lists = {}
-        if len(rows):
-            lists, uses = list_keywords(rows, tokenised, ranking)
-            teller = Teller(tokenised, uses)
-        posts = dict(
-            zip(tokenised.windows.tolist(), (tokenised.firsts[1:] - tokenised.firsts[:-1]).tolist(), strict=True)
-        )
-        posts_by_language = _posts_by_language(tokenised) if ranking.per_language else {}
-        last_with_posts = span.first - 1 if self.state.last_with_posts is None else self.state.last_with_posts
-        stories, messages = self.state.stories, []
+    @property
+    def state(self) -> MergeState:
+        """All but the pieces that it holds."""
+        stories = replace(self._voices), self.engine.state, self._by_window.state
+        return MergeState(self._last_with_posts, *stories, self.lists.state, self._left_open)
 
+    def read(self, piece: Piece) -> ReadPiece:
+        if piece.posts["second"].has_nulls():  # The first release stored none.
+            start = pl.col("window") * self._ranking.window
+            piece = replace(piece, posts=piece.posts.with_columns(pl.col("second").fill_null(start)))
+        tokenised = tokenise_piece(piece)
+        if not self.lists.has_stories:
+            return ReadPiece(piece, tokenised, np.zeros(len(piece.posts), np.bool_))
+        return ReadPiece(piece, tokenised, self._voices.discounted(tokenised))
+
+    def tell(self, read: ReadPiece, for_windows: bool = True) -> list[StoryMessage]:
+        if not self.lists.has_stories:
+            return []
+        news = self.engine.take(*read)
+        if for_windows:
+            self._by_window.add(news, read.piece.events)
+        return [told.message for _, told in news.told]
+
+    def hold(self, read: ReadPiece) -> None:
+        """Keep a piece for the second look at its span's keywords."""
+        self._held.append(read)
+
+    def close(self, candidates: Sequence[Candidates]) -> list[Window]:
+        """The windows of the span whose pieces it holds. Takes the candidates of every shard."""
+        held, self._held = self._held, []
+        span, size, silent_until = held[-1].piece.closes, self._ranking.window, held[-1].piece.silent_until
+        assert span is not None
+        lists = self.lists.rank_parts(candidates, [read[1:] for read in held if len(read.discounted)])
+        posts = _posts_by_window(held)
+        last_with_posts = span.first - 1 if self._last_with_posts is None else self._last_with_posts
+        top = span.rules.adjustments.applied_to(self._ranking).top
+        self._by_window.count_voices(span.last)
+        messages = []
         for window in _published(span, last_with_posts, list(posts)):
-            own_lists = lists.get(window, {})
-            keywords = own_lists.get(ANY_LANGUAGE, [])
-            start = iso(window * ranking.window)
+            if silent_until is not None and (window + 1) * size <= silent_until:
+                continue
+            start, own = iso(window * size), lists[window]
+            stories = self._by_window.stories_of(window, top, span.ends_day and window == span.last)
             message = Window(
                 schema=1,
-                id=f"{start}/{ranking.window}",
+                id=f"{start}/{size}",
                 window_start=start,
-                window_end=iso((window + 1) * ranking.window),
-                posts=posts.get(window, 0),
-                bursts=self._bursts(keywords),
-                stories=[],
+                window_end=iso((window + 1) * size),
+                posts=posts[window],
+                bursts=own["bursts"],
+                stories=stories + list(map(_ended, self._left_open)),
             )
-            if ranking.score == "surprise" and (keywords or stories):
-                topics = teller.topics(window, keywords, ranking.top) if keywords else []
-                stories, message["stories"] = follow(stories, topics, window, message["id"])
-            if ranking.per_language:
-                message["languages"] = {
-                    CODES[language]: LanguageRanking(posts=count, bursts=self._bursts(own_lists.get(language, [])))
-                    for language, count in sorted(posts_by_language.get(window, {}).items())
-                }
+            if "languages" in own:
+                message["languages"] = own["languages"]
             if span.synthetic:
                 message["synthetic"] = True
             messages.append(message)
-        self.state = MergeState(max(posts, default=last_with_posts), stories, noise)
+            self._left_open = []
+        self._last_with_posts = max(posts, default=last_with_posts)
         return messages
 
-    def _best(self, candidates: Sequence[Candidates]) -> tuple[pl.DataFrame, Noise]:
-        """The rows that one shard alone would have proposed, with their final scores."""
-        rows = pl.concat([shard.rows for shard in candidates])
-        rows = rows.with_columns(language=pl.col("entry") & int(LANGUAGE_BITS))
-        lists = rows["window"].to_numpy() * LANGUAGE_COUNT + rows["language"].to_numpy().astype(np.int64)
-        rows = rows.filter(among_the_best(lists, rows["score"].to_numpy(), candidates_needed(self._ranking)))
-        if self._ranking.score == "paper":
-            return rows, self.state.noise
-        rows, noise = allow_for_noise(rows, pl.concat([shard.samples for shard in candidates]), self.state.noise)
-        return rows.filter(pl.col("score") >= self._ranking.threshold), noise
 
-    def _bursts(self, keywords: list[Keyword]) -> list[Burst]:
-        bursts = []
-        for rank, k in enumerate(keywords[: self._ranking.top or None], 1):
-            bursts.append(Burst(rank=rank, keyword=k.spelling, score=k.score, count=k.voices, expected=k.expected))
-            if self._ranking.score == "surprise":
-                bursts[-1]["dispersion"] = k.dispersion
-        return bursts
+def _posts_by_window(held: list[ReadPiece]) -> Counter[int]:
+    posts = Counter[int]()
+    for read in held:
+        posts.update(dict(zip(read.tokenised.windows.tolist(), np.diff(read.tokenised.firsts).tolist(), strict=True)))
+    return posts
 
 
 def _published(span: Span, last_with_posts: int, with_posts: list[int]) -> Iterator[int]:
@@ -108,9 +142,6 @@ def _published(span: Span, last_with_posts: int, with_posts: list[int]) -> Itera
         last_with_posts = window
 
 
-def _posts_by_language(tokenised: TokenisedSpan) -> dict[int, Counter[int]]:
-    counts: dict[int, Counter[int]] = defaultdict(Counter)
-    for window, language, posts in tokenised.posts.group_by("window", "language").len().iter_rows():
-        if language != UNKNOWN:
-            counts[window][language] = posts
-    return counts
+def _ended(story: FirstReleaseStory) -> Story:
+    title = ", ".join(story.keywords[:3])
+    return Story(id=story.id, state="ended", title=title, keywords=story.keywords, score=0.0, authors=0, examples=[])

@@ -1,70 +1,132 @@
 """The whole pipeline in one process: the stages that the services run, with threads in place of the broker."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from upwell.model.days import Day
-from upwell.model.messages import Window
+import numpy as np
+
+from upwell.model.messages import StoryMessage, Window
 from upwell.model.posts import Batch
 from upwell.model.spans import Piece
+from upwell.scoring.scored import Candidates
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.stages.background import in_background
-from upwell.stages.daily import DayCounter
 from upwell.stages.filter import Filter
-from upwell.stages.merge import Merge
-from upwell.stages.pack import pack
-from upwell.stages.sequence import Sequencer
-from upwell.stages.shard import Shard
+from upwell.stages.merge import Merge, MergeState, ReadPiece
+from upwell.stages.pack import Packer
+from upwell.stages.sequence import Sequencer, SequenceState
+from upwell.stages.shard import Shard, ShardState
+from upwell.stages.streaming import cleaned, queue_share, sequenced
 from upwell.text.rule_files import RuleFiles
-from upwell.text.tokenised_span import TokenisedSpan, tokenise_span
-
-# How far one stage may run ahead of the next. A larger span is ranked before the next is read, which saves memory.
-POSTS_AHEAD, ITEMS_AHEAD = 100_000, 8
+from upwell.text.tokenised_span import tokenise_piece
 
 
-def sequenced(batches: Iterable[Batch], sequencer: Sequencer, rule_files: RuleFiles) -> Iterator[Piece]:
-    """The pieces of an input that is in order and has an end."""
-    for batch in batches:
-        yield from sequencer.add(batch.posts, rule_files.current())
-    yield from sequencer.finish(rule_files.current())
+class Results(NamedTuple):
+    """The windows that closed and the story messages that were sent, each in order."""
+
+    windows: list[Window]
+    stories: list[StoryMessage]
 
 
-def closed_spans(pieces: Iterable[Piece], post_filter: Filter) -> Iterator[TokenisedSpan]:
-    return in_background(map(tokenise_span, _by_span(in_background(map(post_filter.clean, pieces), _share))), _share)
+@dataclass(frozen=True)
+class OpenPiece:
+    """A piece of the span that is not closed yet, as the filter got it, and which of its clean posts are no voices."""
+
+    piece: Piece
+    discounted: np.ndarray
 
 
-def _share(item: Piece | TokenisedSpan) -> float:
-    return max(len(item.posts) / POSTS_AHEAD, 1 / ITEMS_AHEAD)
+@dataclass(frozen=True)
+class PipelineState:
+    sequence: SequenceState = field(default_factory=SequenceState)
+    shard: ShardState | None = None
+    merge: MergeState | None = None
+    open_span: list[OpenPiece] = field(default_factory=list)
 
 
-def _by_span(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:
-    span: list[list[Piece]] = [[]]
-    for piece in pieces:
-        span[0].append(piece)
-        if piece.closes:
-            span.append([])
-            yield span.pop(0)  # Keeps no reference, so that the posts are freed when the next stage is done.
+class _Counted(NamedTuple):
+    sent: Piece
+    read: ReadPiece
+    candidates: Candidates | None  # If the piece closes its span.
 
 
-def ranked(closed: Iterable[TokenisedSpan], ranking: Ranking) -> Iterator[list[Window]]:
-    """The messages of each span."""
-    shard, merge = Shard(ranking), Merge(ranking)
-    return map(lambda tokenised: merge.publish([shard.rank([pack(tokenised, ranking)])], tokenised), closed)  # noqa: C417 (frees each span)
+class Pipeline:
+    """All of one pipeline's state. Its `sequencer` makes pieces of posts, and `take` or `run` does the rest.
+
+    Without `windows` it only tells stories, which is quicker.
+    """
+
+    def __init__(
+        self,
+        ranking: Ranking,
+        filtering: Filtering,
+        state: PipelineState | None = None,
+        synthetic: bool = False,
+        windows: bool = True,
+    ) -> None:
+        state = state or PipelineState()
+        self._ranking, self._windows = ranking, windows
+        self.sequencer, self.filter = Sequencer(ranking.window, state.sequence, synthetic), Filter(filtering)
+        self.shard, self.merge = Shard(ranking, state.shard), Merge(ranking, state.merge)
+        self._packer: Packer | None = None
+        self._open_span = list(state.open_span)
+        for each in self._open_span:  # The filter and the packer keep no more than a span, and count it again.
+            clean = self.filter.clean(each.piece)
+            self.merge.hold(read := ReadPiece(clean, tokenise_piece(clean), each.discounted))
+            self._pack(read)
+        self.filter.dropped.clear()
+
+    @property
+    def state(self) -> PipelineState:
+        """Not to be read while `run` has pieces left."""
+        return PipelineState(self.sequencer.state, self.shard.state, self.merge.state, list(self._open_span))
+
+    def take(self, pieces: Iterable[Piece]) -> Results:
+        """The results of some pieces, made in the caller's thread."""
+        return gathered(self._publish(self._count((piece, self.filter.clean(piece)))) for piece in pieces)
+
+    def run(self, pieces: Iterable[Piece]) -> Iterator[Results]:
+        """The results of each piece in turn, with the earlier stages working ahead in other threads."""
+        counted = map(self._count, cleaned(pieces, self.filter))
+        return map(self._publish, in_background(counted, lambda each: queue_share(each.sent)))
+
+    def _count(self, sent_and_clean: tuple[Piece, Piece]) -> _Counted:
+        read = self.merge.read(sent_and_clean[1])
+        return _Counted(sent_and_clean[0], read, self._pack(read) if self._windows else None)
+
+    def _pack(self, read: ReadPiece) -> Candidates | None:
+        packer = self._packer or Packer(self._ranking, read.piece.rules)
+        packer.add(read.tokenised)
+        self._packer = None if read.piece.closes else packer
+        return self.shard.rank([packer.close(read.piece.closes)]) if read.piece.closes else None
+
+    def _publish(self, counted: _Counted) -> Results:
+        stories = self.merge.tell(counted.read, self._windows)
+        if not self._windows:
+            return Results([], stories)
+        self.merge.hold(counted.read)
+        self._open_span.append(OpenPiece(counted.sent, counted.read.discounted))
+        if counted.candidates is None:
+            return Results([], stories)
+        self._open_span = []
+        return Results(self.merge.close([counted.candidates]), stories)
 
 
-def tokenised_spans(
-    batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists, window_seconds: int
-) -> Iterator[TokenisedSpan]:
-    return closed_spans(sequenced(batches, Sequencer(window_seconds), RuleFiles(word_lists)), Filter(filtering))
+def gathered(parts: Iterable[Results]) -> Results:
+    whole = Results([], [])
+    for part in parts:
+        whole.windows.extend(part.windows)
+        whole.stories.extend(part.stories)
+    return whole
 
 
 def detect(batches: Iterable[Batch], ranking: Ranking, filtering: Filtering, word_lists: WordLists) -> Iterator[Window]:
     """The windows of posts that are in time order."""
-    for windows in ranked(tokenised_spans(batches, filtering, word_lists, ranking.window), ranking):
-        yield from windows
+    pipeline = Pipeline(ranking, filtering)
+    for results in pipeline.run(sequenced(batches, pipeline.sequencer, RuleFiles(word_lists))):
+        yield from results.windows
 
 
-def count_days(batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists) -> Iterator[Day]:
-    """The days that the ranker would publish. They do not depend on the window size, and small windows save memory."""
-    counter = DayCounter(60)
-    for tokenised in tokenised_spans(batches, filtering, word_lists, 60):
-        yield from counter.add(tokenised)
+from upwell.relations.daily_counts import count_days  # noqa
+from upwell.stages.streaming import tokenised_spans  # noqa

@@ -1,0 +1,190 @@
+"""What `stories` and `detect` share: one pipeline run in this process, with its report, board and saved state."""
+
+import logging
+import os
+import signal
+import sys
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from itertools import chain
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from upwell.model.errors import UpwellError
+from upwell.model.windows import format_window
+from upwell.settings.board import BoardSettings
+from upwell.settings.detection import Filtering, Ranking, WordLists
+from upwell.settings.live import Live
+from upwell.settings.reading import Reading
+from upwell_services.cli.options import Command, option
+from upwell_services.runtime.reading_meter import ReadingMeter, by_reason, say
+from upwell_services.runtime.tuning import return_free_memory
+
+if TYPE_CHECKING:
+    from upwell.model.spans import Piece
+    from upwell.stages.pipeline import Results
+    from upwell.stages.saving import Saved
+
+LARGE_WINDOW = 150_000  # Posts.
+SAVE_SECONDS = 60
+
+
+def run_options(command: Command) -> Command:
+    path = click.Path(path_type=Path, dir_okay=False)
+    for decorate in (
+        option("state", type=path, metavar="FILE", help="Go on from this file if it exists, and save to it."),
+        option("board", is_flag=True, help="Also serve the live board, until Ctrl-C."),
+        option("report", type=path, metavar="FILE.html", help="Also write the run as one web page."),
+        option("format", type=click.Choice(["table", "jsonl", "csv"]), default="table", help="How to print."),
+        click.argument("files", nargs=-1),
+    ):
+        command = decorate(command)
+    return command
+
+
+@dataclass(frozen=True)
+class Given:
+    files: tuple[str, ...]
+    report: Path | None
+    board: bool
+    state: Path | None
+    filtering: Filtering
+    word_lists: WordLists
+    reading: Reading
+    live: Live
+    board_settings: BoardSettings
+
+
+class Run:
+    """Use it in a `with` statement, at whose end the report is finished and the board stays up."""
+
+    def __init__(self, given: Given, ranking: Ranking, windows: bool) -> None:
+        from upwell.live.input import Input, InputState
+
+        logging.basicConfig(format="%(message)s")
+        logging.getLogger("upwell").setLevel(logging.INFO)
+        saved = _load(given.state, ranking) if given.state else None
+        inputs = saved.inputs if saved else InputState() if given.state else None
+        self.input = Input(given.files, given.live, given.reading, given.word_lists, inputs)
+
+        from upwell.stages.pipeline import Pipeline  # Only now, so that the files are read while this loads.
+
+        windows = windows or bool(given.report or given.board or given.state)
+        self.pipeline = Pipeline(ranking, given.filtering, saved and saved.pipeline, self.input.synthetic, windows)
+        self._given, self._ranking, self._meter = given, ranking, ReadingMeter()
+        self._running, self._staying = ExitStack(), ExitStack()
+        self._pages: list[Any] = []
+        self._interrupted = False
+
+    def __enter__(self) -> "Run":
+        if self._given.state:
+            for number in signal.SIGINT, signal.SIGTERM:
+                signal.signal(number, self._stop)
+        else:
+            signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the report is finished.
+        if self._given.report:
+            from upwell.board.report import reporting
+
+            self._pages.append(self._running.enter_context(reporting(self._given.report)))
+        if self._given.board:
+            from upwell.board.model import Board
+            from upwell.board.server import serving
+
+            self._pages.append(board := Board(self._given.board_settings))
+            say(f"The board is at {self._staying.enter_context(serving(board, self._given.board_settings))}")
+        return self
+
+    def __exit__(self, *error: Any) -> None:
+        with self._staying:
+            self._running.__exit__(*error)
+            if self._given.board and not error[0] and not self._interrupted:
+                say("The board stays up until Ctrl-C.")
+                with suppress(KeyboardInterrupt):
+                    while True:
+                        time.sleep(0.2)
+
+    def results(self, counted: Callable[[], str], until: int | None = None) -> Iterator["Results"]:
+        """Each step's results, fit for showing. `counted` words the end of the last line on standard error."""
+        try:
+            for results in self._steps(until):
+                shown = results._make([self.input.shown(message) for message in own] for own in results)
+                for page in self._pages:
+                    for message in shown.stories:
+                        page.add_story(message)
+                    for window in shown.windows:
+                        page.add_window(window)
+                yield shown
+                if any(window["posts"] > LARGE_WINDOW for window in shown.windows):
+                    return_free_memory()
+        except KeyboardInterrupt:
+            say("Stopped; the open window was not counted.")
+            self._summarise(counted())
+            raise
+        self._summarise(counted())
+
+    def write(self, output: bytes) -> None:
+        """If nobody reads the output any longer, a report, a board or a state is still finished."""
+        try:
+            sys.stdout.buffer.write(output)
+            sys.stdout.flush()
+        except BrokenPipeError:
+            if not (self._pages or self._given.state):
+                raise
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+    def _steps(self, until: int | None) -> Iterator["Results"]:
+        from upwell.stages.streaming import up_to
+
+        steps = self.input.pieces(self.pipeline.sequencer, self._meter.add)
+        if not self._given.state:
+            yield from self.pipeline.run(up_to(chain.from_iterable(steps), until))
+            return
+        ended = False
+
+        def for_a_while() -> Iterator["Piece"]:
+            nonlocal ended
+            started = time.monotonic()
+            for step in steps:
+                yield from step
+                if time.monotonic() - started > SAVE_SECONDS:
+                    return
+            ended = True
+
+        while not ended:
+            yield from self.pipeline.run(for_a_while())
+            self._save(self._given.state)  # After the results are out, so that a crash can repeat one but lose none.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGTERM, signal.default_int_handler)
+        say(f"Saved to {self._given.state}. The last window and second stay open for the next run.")
+
+    def _stop(self, number: int, _: object) -> None:
+        self._interrupted = True
+        self.input.stop()
+        signal.signal(number, signal.default_int_handler)  # A second signal does not wait.
+
+    def _save(self, path: Path) -> None:
+        from upwell.stages import saving
+
+        saving.save(path, saving.Saved(self._ranking, self._given.filtering, {}, self.pipeline.state, self.input.state))
+
+    def _summarise(self, counted: str) -> None:
+        meter = self._meter
+        dropped = meter.dropped + self.pipeline.sequencer.dropped + self.pipeline.filter.dropped
+        say(f"Read {meter.posts + meter.dropped.total():,} records, dropped {by_reason(dropped)}, {counted}.")
+        meter.say_notes()
+
+
+def _load(path: Path, ranking: Ranking) -> "Saved | None":
+    from upwell.stages import saving
+
+    if not path.parent.is_dir():
+        raise UpwellError(f"there is no folder {path.parent} for --state")
+    saved = saving.load(path) if path.exists() else None
+    if saved and (saved.ranking.window, saved.ranking.score) != (ranking.window, ranking.score):
+        flags = f"--window {format_window(saved.ranking.window)} --score {saved.ranking.score}"
+        raise UpwellError(f"{path} was saved with {flags}; give the same, or start afresh with another --state")
+    return saved

@@ -1,0 +1,139 @@
+"""A centre is what a story's posts have in common: their telling words, with weights."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from upwell.compiled import Array, inline, loop
+from upwell.stories.memory import MOST_WORDS_A_POST, USES, Memory, post_numbered, uses_now
+from upwell.stories.rises import UNSEEN_USES, surprise
+
+CENTRE_WORDS = 40
+# A rise is judged by this many of its latest posts.
+COMPARED_POSTS = 32
+MOST_SHARED = COMPARED_POSTS * MOST_WORDS_A_POST
+# Posts share a word by more than chance from this log-likelihood ratio up.
+BEYOND_CHANCE = 4.0
+# What a centre keeps of its weights each time that it learns, so that a long story can take up new words.
+KEPT = 0.97
+# A long post counts as one of this many words.
+USUAL_WORDS = 9
+
+# Row `CENTRE_WORDS * s + n` is the nth word of the story in seat `s`, or is free if its `total` is 0.
+CENTRE_WORD = np.dtype(
+    [
+        ("word", "i4"),  # Its slot in the memory.
+        ("next", "i4"),  # The same word's next row plus 1, or 0.
+        ("total", "f8"),
+        ("weight", "f8"),  # The totals, scaled so that their squares add up to 1.
+        ("posts", "i8"),  # How many of the posts that the centre was learned from have it.
+        ("told_at", "i8"),  # The Unix second of the last message that was about it.
+    ]
+)
+# A word that some posts share. `users` has a bit for each of those posts, and `rise` is its surprise in their stretch.
+SHARED_WORD = np.dtype([("word", "i8"), ("posts", "i8"), ("users", "i8"), ("weight", "f8"), ("rise", "f8")])
+
+
+@loop
+def shared_words(memory: Memory, members: Array, shared: Array) -> int:
+    """Write rows of `SHARED_WORD` for the posts with these numbers, newest first. Returns how many."""
+    clock, words, size = memory.clock[0], memory.words, 0
+    for place, member in enumerate(members):
+        post = post_numbered(memory, member)
+        for use in range(post.first_use, post.first_use + post.words):
+            slot = memory.uses[use & (USES - 1)].word
+            if not words[slot].tally:
+                shared[size].word, shared[size].posts, shared[size].users = slot, 0, 0
+                words[slot].tally = size = size + 1
+            row = shared[words[slot].tally - 1]
+            row.posts, row.users = row.posts + 1 - (row.users >> place & 1), row.users | 1 << place
+    kept, length = 0, clock.post - members[-1]
+    for row in shared[:size]:
+        words[row.word].tally, count = 0, row.posts
+        if count < 2:
+            continue
+        earlier = max(uses_now(words[row.word], clock.post) - count, 0) + UNSEEN_USES
+        pace = min(earlier / max(clock.past - count, 1), 1.0)
+        # One use is left out, since any post shares every word with itself.
+        others, chance = count - 1, pace * (len(members) - 1)
+        if others > chance and others * math.log(others / chance) - others + chance >= BEYOND_CHANCE:
+            row.weight = (others / (len(members) - 1) - pace) * -math.log(pace)
+            row.rise = surprise(count, pace * length * count / others, earlier)
+            shared[kept], kept = row, kept + 1
+    return kept
+
+
+@inline
+def length_of(shared: Array) -> float:
+    squares = 0.0
+    for row in shared:
+        squares += row.weight**2
+    return math.sqrt(squares)
+
+
+@inline
+def row_in_centre(words: Array, centres: Array, seat: int, slot: int) -> int:
+    """The row of a word in one story's centre, or -1."""
+    row = words[slot].centres - 1
+    while row >= 0 and row // CENTRE_WORDS != seat:
+        row = centres[row].next - 1
+    return row
+
+
+@loop
+def drop_from_centre(words: Array, centres: Array, row: int) -> None:
+    """Free a row of `centres`, and take it out of its word's chain."""
+    own = centres[row]
+    if own.total:
+        earlier = words[own.word].centres - 1
+        if earlier == row:
+            words[own.word].centres = own.next
+        else:
+            while centres[earlier].next - 1 != row:
+                earlier = centres[earlier].next - 1
+            centres[earlier].next = own.next
+    own.total = own.weight = 0.0
+
+
+@loop
+def learn(words: Array, centres: Array, seat: int, shared: Array, members: int) -> None:
+    """Add what some posts share to a story's centre. A new word pushes out a weaker one."""
+    first, scale = seat * CENTRE_WORDS, math.sqrt(members) / length_of(shared)
+    own = centres[first : first + CENTRE_WORDS]
+    for found in shared:
+        row, gain = row_in_centre(words, centres, seat, found.word), found.weight * scale
+        if row < 0:
+            row = first
+            for other in range(first, first + CENTRE_WORDS):
+                row = other if centres[other].total < centres[row].total else row
+            if centres[row].total >= gain:
+                continue
+            drop_from_centre(words, centres, row)
+            new = centres[row]
+            new.word, new.next, new.posts, new.told_at = found.word, words[found.word].centres, 0, -(1 << 62)
+            words[found.word].centres = row + 1
+        centres[row].total += gain
+        centres[row].posts += found.posts
+    squares = 0.0
+    for each in own:
+        squares += each.total**2
+    for each in own:
+        each.weight, each.total = each.total / math.sqrt(squares), each.total * KEPT
+
+
+@inline
+def best_fit(memory: Memory, centres: Array, post: Any, sums: Array) -> tuple[int, float]:
+    """The seat of the story that a post fits best, or -1, and their cosine. `sums` has a 0 for each seat, also after."""
+    seat, most = -1, 0.0
+    for use in range(post.first_use, post.first_use + post.words):
+        row = memory.words[memory.uses[use & (USES - 1)].word].centres
+        while row:
+            own = (row - 1) // CENTRE_WORDS
+            sums[own] += centres[row - 1].weight
+            if sums[own] > most:
+                seat, most = own, sums[own]
+            row = centres[row - 1].next
+    if seat >= 0:
+        sums[:] = 0
+    return seat, most / math.sqrt(max(min(post.words, USUAL_WORDS), 1))

@@ -1,0 +1,79 @@
+"""Cuts a headline, or an example of bearable length, out of a post."""
+
+import re
+from collections.abc import Mapping
+
+from upwell.text.shown import plain_words, shown_text
+
+LONGEST_HEADLINE, LONGEST_EXAMPLE = 140, 1000
+# A sentence shorter than this seldom says what happened.
+TELLING_LENGTH = 40
+
+_SENTENCE_END = re.compile(
+    r"""
+    (?<=[.!?…؟।]) (?<!\b\w\.) (?<!\b[A-Z][a-z]\.) (?<!\b(?:Mrs|Rep|Sen|Gov|Gen|Col|Sgt|Rev)\.) (?<!\bvs\.) \s+
+    | (?<=[。！？]) | \n | \s[|/]+\s
+    """,
+    re.VERBOSE,
+)
+# Where a post goes on with someone else's, as in "Wow RT @desk: ...", and credits to them.
+_PASSED_ON = re.compile(r"""(?:\b(?:RT|MT|[Vv][ií]a)\b:?\s*|["“«]\s*)@[\w.@-]+:?|^\W*(?:@[\w.@-]+\W*)+""")
+_CLOSING_TAGS = re.compile(r"(?:\s+[#@]\w+)+\W*$")
+_LOOSE_ENDS = re.compile(r"^[\s:;,.!|>)\]–—-]+|[\s:;,|(\[–—-]+$")
+
+
+def best_sentence(text: str, weights: Mapping[str, float]) -> tuple[float, str]:
+    """How well a post's best sentence would serve as a headline, and that sentence. `weights` are its keywords'.
+
+    >>> best_sentence("@ana Wow. Power is out across Elmwick! https://example.org/1", {"Power": 1, "Elmwick": 2})[1]
+    'Power is out across Elmwick!'
+    """
+    passages = _PASSED_ON.split(plain_words(text))
+    sentences = (_tidy(each, weights) for passage in passages for each in _SENTENCE_END.split(passage))
+    return max(((_merit(each, weights), each) for each in sentences if each), default=(0.0, ""), key=lambda it: it[0])
+
+
+def example_text(text: str, weights: Mapping[str, float]) -> str:
+    return _around_keywords(shown_text(text), weights, LONGEST_EXAMPLE)
+
+
+def _tidy(sentence: str, weights: Mapping[str, float]) -> str:
+    if sentence.count("”") > sentence.count("“") or sentence.count("»") > sentence.count("«"):
+        sentence = re.split("[”»]", sentence)[0]
+    if sentence.count('"') == 1:
+        sentence = sentence.strip('" ')
+    bare = _CLOSING_TAGS.sub("", sentence)
+    # "in #Elmwick" ends a sentence, while several tags only follow one.
+    if len(sentence[len(bare) :].split()) > 1 and _weight(bare, weights) >= _weight(sentence, weights) / 2:
+        sentence = bare
+    return _around_keywords(_LOOSE_ENDS.sub("", sentence), weights, LONGEST_HEADLINE)
+
+
+def _weight(text: str, weights: Mapping[str, float]) -> float:
+    return sum(weight for spelling, weight in weights.items() if spelling in text)
+
+
+def _merit(sentence: str, weights: Mapping[str, float]) -> float:
+    """Its keywords' weight, lowered if it is short, cut, a question, shouted, or full of tags and handles."""
+    merit = (_weight(sentence, weights) + 0.01) * min(len(sentence.encode()) / TELLING_LENGTH, 1.0)
+    flaws = sentence.endswith(("…", "...")) + 2 * ("?" in sentence[-3:]) + sentence.isupper()
+    return merit * 0.85 ** (flaws + max(sentence.count("#") + sentence.count("@") - 1, 0))
+
+
+def _around_keywords(text: str, weights: Mapping[str, float], longest: int) -> str:
+    """At most `longest` characters that hold the weightiest keyword, cut at spaces where there are any.
+
+    >>> _around_keywords("one two three four five Elmwick six", {"Elmwick": 1}, 20)
+    '…five Elmwick six'
+    """
+    if len(text) <= longest:
+        return text
+    keyword = max((spelling for spelling in weights if spelling in text), key=weights.__getitem__, default="")
+    found = text.find(keyword)
+    start = 0 if found + len(keyword) < longest * 0.9 else min(found - longest // 3, len(text) - longest + 1)
+    end = start + longest - 1 - (0 < start < len(text) - longest + 1)
+    if start and (space := text.find(" ", start - 1, found)) >= 0:
+        start = space + 1
+    if end < len(text) and (space := text.rfind(" ", max(found + len(keyword), end - 30), end + 1)) >= 0:
+        end = space
+    return "…" * (start > 0) + text[start:end] + "…" * (end < len(text))

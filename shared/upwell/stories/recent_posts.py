@@ -1,0 +1,84 @@
+"""The text of the posts that the memory still holds, and which of them may be shown."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from upwell.compiled import Array
+from upwell.model.rules import Rules
+from upwell.text.blocking import blocked_or_hidden
+
+# So many withdrawn posts, and as many authors, are remembered.
+MOST_WITHDRAWN = 100_000
+_MOST_CHUNKS = 64
+
+
+def author_key(author: str | None) -> str:
+    return (author or "").removeprefix("@").lower()
+
+
+@dataclass
+class Withdrawals:
+    """Both are sets in order of age. A post is its id, or its author and id where ids are only an author's own."""
+
+    posts: dict[str, None] = field(default_factory=dict)
+    authors: dict[str, None] = field(default_factory=dict)
+
+    def add(self, post_id: str | None, author: str | None) -> None:
+        """Withdraw a post, or without an id all that an author posts."""
+        own = self.authors if post_id is None else self.posts
+        own[author_key(author) if post_id is None else f"{author_key(author)} {post_id}"] = None
+        if len(own) > MOST_WITHDRAWN * 1.1:
+            for oldest in list(own)[:-MOST_WITHDRAWN]:
+                del own[oldest]
+
+    def cover(self, post_id: str | None, author: str | None) -> bool:
+        name = author_key(author)
+        by_id = post_id is not None and (f" {post_id}" in self.posts or f"{name} {post_id}" in self.posts)
+        return by_id or (bool(name) and name in self.authors)
+
+    def cover_each(self, posts: pl.DataFrame) -> pl.Series:
+        if not (self.posts or self.authors):
+            return pl.repeat(False, len(posts), eager=True)
+        return pl.Series(list(map(self.cover, posts["id"].to_list(), posts["author"].to_list())), dtype=pl.Boolean)
+
+
+class RecentPosts:
+    """Clean posts in stream order, found by their `place`."""
+
+    def __init__(self, posts: pl.DataFrame, withdrawals: Withdrawals) -> None:
+        self._posts, self.withdrawals = posts, withdrawals
+
+    def add(self, posts: pl.DataFrame, passed_over: Array) -> None:
+        if 2 * passed_over.sum() > len(posts):  # Or a flood of copies would be held.
+            posts = posts.filter(~passed_over)
+        if len(posts):
+            self._posts = pl.concat([self._posts, posts], how="diagonal") if len(self._posts) else posts
+        if self._posts.width and self._posts.n_chunks() > _MOST_CHUNKS:
+            # Through Arrow's plain strings, since Polars' own would keep every buffer that they ever pointed into.
+            self._posts = pl.DataFrame(self._posts.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()))
+
+    def forget_before(self, place: int) -> None:
+        if len(self._posts):
+            self._posts = self._posts[self._posts["place"].search_sorted(place) :]
+
+    def that_may_be_shown(self, places: Sequence[int] | Array, rules: Rules) -> pl.DataFrame:
+        """Those of the posts at these places, which are in order."""
+        posts = self._at(places)
+        barred = posts["hidden"].fill_null(False) | self.withdrawals.cover_each(posts)
+        if rules.blocked_terms or rules.blocked_authors or rules.blocked_sites:
+            barred |= pl.Series(blocked_or_hidden(posts, rules))
+        return posts.filter(~barred) if barred.any() else posts
+
+    def to_store(self, places: Array) -> pl.DataFrame:
+        """The posts at these places, without the text that can never be shown."""
+        if not len(places):
+            return pl.DataFrame()
+        posts = self._at(places)
+        barred = posts["hidden"].fill_null(False) | self.withdrawals.cover_each(posts)
+        kept = (pl.when(~barred).then(name).alias(name) for name in ("text", "prepared", "url", "author", "id"))
+        return posts.with_columns(*kept, hidden=barred)
+
+    def _at(self, places: Sequence[int] | Array) -> pl.DataFrame:
+        return self._posts[self._posts["place"].search_sorted(pl.Series(places))]

@@ -1,0 +1,128 @@
+"""Finds the words that rise, over any length of time.
+
+After a use of a word, its last 4, 5, 6, 8, ... voices are each scored against what its past predicts for that stretch
+of posts, and the best stretch is taken. That is the idea of Poisson-FOCuS (Ward, Dilillo, Eckley and Fearnhead 2022).
+Looking back is dear, so a running count first rules out the words that are plainly at their usual pace.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from upwell.compiled import Array, inline, loop
+from upwell.stories.memory import POSTS, USES, Memory, post_of
+
+LEAST_VOICES, MOST_VOICES = 4, 128
+LEAST_RISE = 6.0
+WALKED = 512
+SEEN_SLOTS = 2048
+# A stretch is compared with the word's whole past, and with the stretch this many times as long just before it.
+LATELY = 20
+# Past uses credited to every word, so that a new one has an expected count.
+UNSEEN_USES = 0.3
+# The variance of a word's pace, as a share of its square.
+DRIFT = 0.01
+
+# A word's best stretch in the open second: the first post, the voices, and the uses a post that its past predicted.
+# `jump` is its score against only the three stretches just before it.
+RISE = np.dtype([("word", "i8"), ("start", "i8"), ("voices", "i8"), ("pace", "f8"), ("score", "f8"), ("jump", "f8")])
+
+
+@loop
+def surprise(count: float, expected: float, seen: float) -> float:
+    """The log-likelihood ratio of a negative binomial, for an expected count that rests on `seen` earlier uses."""
+    if count <= expected:
+        return 0.0
+    shape = 1 / (DRIFT + 1 / seen)
+    return count * math.log(count / expected) - (count + shape) * math.log((count + shape) / (expected + shape))
+
+
+@inline
+def crowding(share: float) -> float:
+    """What to multiply a score by. A word can be in no more than every post, so a common one varies less."""
+    return 1 / (1 - min(share, 0.6))
+
+
+@inline
+def is_worth_a_look(word: Any, post: int, past: float) -> bool:
+    """Count a use into the word's run, which starts again whenever it falls under about twice the expected count."""
+    pace = max(word.pace, (word.uses - word.run + UNSEEN_USES) / past)
+    expected = pace * (post - word.run_from)
+    if word.run <= expected * 2 / (1 + pace) or post - word.run_from >= POSTS:
+        word.run_from, word.run, word.next_look, word.pace = post, 1, LEAST_VOICES, word.pace * 0.95
+        return False
+    word.run += 1
+    if word.run < word.next_look:
+        return False
+    word.next_look = word.run + 1 + min(word.run >> 3, 15)
+    return (word.run * math.log(word.run / (expected + pace)) - word.run + expected) * crowding(pace) >= LEAST_RISE
+
+
+@loop
+def latest_posts(memory: Memory, slot: int, since: int, found: Array, seen: Array) -> int:
+    """Write the latest post of each voice that used a word since a post, newest first. Returns their number.
+
+    `seen` is room for a set of voices.
+    """
+    clock, uses = memory.clock[0], memory.uses
+    since = max(since, clock.oldest)
+    number, size, steps = memory.words[slot].last_use, 0, 0
+    seen[:] = 0
+    while number >= clock.use - USES + 1 and size < len(found) and steps < 4 * WALKED:
+        use = uses[number & (USES - 1)]
+        post, place = post_of(use, clock.post), use.voice & (SEEN_SLOTS - 1)
+        if post < since:
+            break
+        while seen[place] != 0 and seen[place] != use.voice:
+            place = (place + 1) & (SEEN_SLOTS - 1)
+        if seen[place] == 0:
+            seen[place], found[size] = use.voice, post
+            size += 1
+        number, steps = number - use.back, steps + 1
+    return size
+
+
+@inline
+def _before(found: Array, size: int, count: int, reach: int, length: int) -> tuple[float, int]:
+    """The pace and the uses in the `length` posts before the `count` newest of `found`, as far as `reach`."""
+    start = found[count - 1]
+    floor, last = max(start - length, reach), count
+    while last < size and found[last] >= floor:
+        last += 1
+    return (last - count) / max(start - floor, 1), last - count
+
+
+@loop
+def look_back(memory: Memory, slot: int, rise: Any, found: Array, seen: Array) -> None:
+    """Fill `rise` with the word's most surprising stretch that ends with the newest post. Its score may be 0.
+
+    `found` and `seen` are room for `latest_posts`.
+    """
+    clock, word = memory.clock[0], memory.words[slot]
+    now, run = clock.post, clock.post - word.run_from
+    since = max(now - (LATELY + 1) * run, clock.oldest)
+    size = latest_posts(memory, slot, since, found[: min(WALKED, 8 * word.run)], seen)
+    reach = found[size - 1] if size == min(WALKED, 8 * word.run) else since
+    rise.word, rise.score, count, lately_pace = slot, 0.0, LEAST_VOICES, 0.0
+    while count <= min(size, MOST_VOICES) and found[count - 1] >= max(word.explained, word.run_from):
+        length = now - found[count - 1]
+        if clock.past < 4 * length:
+            break
+        earlier = max(word.uses - count, 0) + UNSEEN_USES
+        pace = earlier / (clock.past - length)
+        lately_pace, lately = _before(found, size, count, reach, LATELY * length)
+        if lately_pace > pace:
+            pace, earlier = lately_pace, lately
+        stretch = length * count / (count - 1)  # It begins and ends with a use, so it is too short by one gap.
+        score = surprise(count, pace * stretch, earlier) * crowding((pace + count / stretch) / 2)
+        if score > rise.score:
+            rise.start, rise.voices, rise.pace, rise.score = found[count - 1], count, pace, score
+        count += 1 + count // 8
+    if rise.score >= LEAST_RISE:
+        length = now - rise.start
+        pace, earlier = _before(found, size, rise.voices, reach, 3 * length)
+        jump = surprise(rise.voices, pace * length, earlier) * crowding((pace + rise.voices / length) / 2) if earlier else rise.score
+        rise.jump = min(jump, rise.score)
+    elif word.run >= 32:  # The run is old news: the word has a higher pace than it used to.
+        word.pace = max(word.pace, lately_pace, word.run / run / 2)

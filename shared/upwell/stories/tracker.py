@@ -1,0 +1,136 @@
+"""The engine's arrays, and the calls into its compiled loops. Nothing here knows of text or messages."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from upwell.compiled import Array
+from upwell.stories.appraisal import BUSY_HALF_LIFE, Bars, gather
+from upwell.stories.centres import CENTRE_WORDS, COMPARED_POSTS, drop_from_centre
+from upwell.stories.memory import POSTS, empty_memory
+from upwell.stories.scan import DONE, PROPOSED, Arrivals, advance
+from upwell.stories.seats import JOINING, LEAST_QUIET, absorb, new_workspace, no_open_stories, vacate
+
+NEVER = 1 << 62
+
+
+@dataclass(frozen=True)
+class Rows:
+    """An array, as the bytes of its rows that are not all zero."""
+
+    numbers: np.ndarray
+    data: np.ndarray
+
+
+class Proposal(NamedTuple):
+    """A rise that is worth a message. `seat` is that of its story, or -1 if it would begin one."""
+
+    seat: int
+    second: int
+    evidence: float
+    members: Array  # The numbers of its posts, newest first.
+    shared: Array  # Rows of `SHARED_WORD`.
+    run: tuple[int, int, int, int]  # Its leading word's key, and the first second, last second and voices of its run.
+
+
+class Tracker:
+    def __init__(self, stored: list[Rows]) -> None:
+        self.memory, self.stories, self._work = empty_memory(), no_open_stories(), new_workspace()
+        self._joinings: list[Array] = []
+        self.runs: list[tuple[int, int, int, int]] = []  # Those reported since this was last emptied.
+        self.row = 0  # The first of the arrivals that is not taken yet.
+        for array, rows in zip([*self.memory, *self.stories], stored, strict=False):
+            array[rows.numbers] = rows.data.view(array.dtype)
+
+    def to_store(self) -> list[Rows]:
+        stored = []
+        for array in [*self.memory, *self.stories]:
+            cells = array.view(f"u{8 if array.itemsize % 8 == 0 else 4}").reshape(len(array), -1)
+            numbers = np.flatnonzero(np.bitwise_or.reduce(cells, axis=1)).astype(np.int32)
+            stored.append(Rows(numbers, cells.take(numbers, axis=0).ravel().view(np.uint8)))
+        return stored
+
+    def next_proposal(self, arrivals: Arrivals, seconds: tuple[int, int, int], bars: Bars) -> Proposal | None:
+        """Go on through the arrivals, as far as `scan.advance` may with these `seconds`."""
+        while True:
+            self.row, why = advance(self.memory, self.stories, self._work, arrivals, self.row, seconds, bars)
+            self._empty_logs()
+            if why == DONE:
+                return None
+            if why == PROPOSED:
+                return self._proposal()
+
+    def seat_new_story(self, seat: int, number: int, began: int, second: int) -> None:
+        self.stories.seats[seat] = (number, 0, began, second + LEAST_QUIET, second, 0, second, 0)
+
+    def accept(self, proposal: Proposal, seat: int, told: bool) -> None:
+        """Make a rise part of a story, and if it was `told`, let that make the next message wait."""
+        stories, second = self.stories, proposal.second
+        absorb(self.memory, stories, self._work, seat, proposal.members, proposal.shared, second)
+        self._empty_logs()
+        if told:
+            centre, status = self.centre(seat), stories.status[0]
+            centre["told_at"][np.isin(centre["word"], self._main_words(proposal))] = second
+            stories.seats["told_at"][seat] = second
+            status["busy"] = status["busy"] * 0.5 ** ((second - status["busy_at"]) / BUSY_HALF_LIFE) + 1
+            status["busy_at"] = second
+
+    def disown(self, proposal: Proposal) -> None:
+        """Take a rise's words out of its story, whose posts then no longer join it."""
+        centre = self.centre(proposal.seat)
+        for row in np.flatnonzero(np.isin(centre["word"], self._main_words(proposal))).tolist():
+            drop_from_centre(self.memory.words, self.stories.centres, proposal.seat * CENTRE_WORDS + row)
+
+    def vacate(self, seat: int) -> None:
+        vacate(self.memory.words, self.stories, seat)
+
+    def free_seat(self) -> int | None:
+        seat = int(self.stories.seats["story"].argmin())
+        return None if self.stories.seats["story"][seat] else seat
+
+    def next_ending(self) -> tuple[int, int]:
+        """The second at which the next story ends, and its seat."""
+        ends = np.where(self.stories.seats["story"], self.stories.seats["ends"], NEVER)
+        return int(ends.min()), int(ends.argmin())
+
+    def centre(self, seat: int) -> Array:
+        return self.stories.centres[seat * CENTRE_WORDS : (seat + 1) * CENTRE_WORDS]
+
+    def weights(self, rows: Array) -> dict[int, float]:
+        """The `weight` of each row's `word`, by the word's key."""
+        rows = rows[rows["weight"] > 0]
+        return dict(zip(self.memory.keys[rows["word"]].tolist(), rows["weight"].tolist(), strict=True))
+
+    def held(self) -> Array:
+        """The posts that are still held, oldest first."""
+        return self.memory.posts[np.arange(self.memory.clock["oldest"][0], self.memory.clock["post"][0]) % POSTS]
+
+    def oldest_place(self) -> int:
+        return int(self.memory.posts["place"][self.memory.clock["oldest"][0] % POSTS])
+
+    def places(self, members: Array) -> Array:
+        return self.memory.posts["place"][members[::-1] % POSTS]
+
+    def take_joinings(self) -> Array:
+        joinings, self._joinings = self._joinings, []
+        return np.frombuffer(b"".join(each.tobytes() for each in joinings), JOINING)
+
+    def _main_words(self, proposal: Proposal) -> Array:
+        shared = proposal.shared
+        return shared["word"][2 * shared["posts"] >= min(len(proposal.members), COMPARED_POSTS)]
+
+    def _proposal(self) -> Proposal:
+        memory, work = self.memory, self._work
+        row, seat, evidence, second = work.proposal[0].item()
+        size, sharing = gather(memory, work, self.stories.rises[row])
+        slot = self.stories.rises["word"][row]
+        word = memory.words[slot]
+        run = int(memory.keys[slot]), int(memory.posts["second"][word["run_from"] % POSTS]), second, int(word["run"])
+        return Proposal(seat, second, evidence, work.found[:size].copy(), work.shared[:sharing].copy(), run)
+
+    def _empty_logs(self) -> None:
+        joined, ran = self._work.logged.tolist()
+        self._joinings += [self._work.joinings[:joined].copy()] if joined else []
+        self.runs += self._work.runs[:ran].tolist()
+        self._work.logged[:] = 0

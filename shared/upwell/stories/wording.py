@@ -1,0 +1,146 @@
+"""Puts a rise into words: its keywords as people spelled them, and the posts to quote."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from upwell.compiled import values
+from upwell.model.language_codes import CODES, UNKNOWN
+from upwell.model.messages import Example
+from upwell.model.rules import Rules
+from upwell.model.spans import Piece
+from upwell.stories.headlines import best_sentence, example_text
+from upwell.stories.words import DIGITS_BIT, words_of
+from upwell.text.keywords import LONGEST_PHRASE, spell
+from upwell.text.markers import marker_words
+from upwell.text.tokenised_span import tokenise_piece
+from upwell.text.tokens import JOINED
+
+EXAMPLES, KEYWORDS = 3, 10
+# A keyword has at least this share of the best one's weight.
+TELLING = 0.12
+# Words are shown as a phrase if they stand together in this share of the posts that use each.
+TOGETHER = 0.6
+# A post is clearly about the story if it is this central, as a share of the most central one.
+CLEAR = 0.6
+# Two posts say the same if they have this share of their words in common.
+SAME = 0.6
+_TRIED_AS_HEADLINE = 6
+
+
+@dataclass(frozen=True)
+class Quote:
+    """A post that a message shows, and the headline that can be cut from it."""
+
+    example: Example
+    headline: str
+
+
+class _Use(NamedTuple):
+    token: int
+    spelling: str
+
+
+class Wording:
+    """`posts` may all be shown, and are in stream order. `weights` are those of the words they share, by key."""
+
+    def __init__(self, posts: pl.DataFrame, weights: Mapping[int, float], rules: Rules) -> None:
+        self._posts, self._weights = posts, weights
+        self._tokens = tokenise_piece(Piece(0, posts, rules=rules)).tokens
+        words = words_of(self._tokens, values(posts["language"]))
+        keys, tokens = words.keys.tolist(), words.tokens.tolist()
+        rows = [row for row, key in enumerate(keys) if key in weights]
+        spellings = dict(zip(rows, self._spell([(tokens[row], tokens[row]) for row in rows]), strict=True))
+        bounds = list(pairwise(words.firsts.tolist()))
+        self._words = [set(keys[start:end]) for start, end in bounds]
+        self._uses = [
+            {keys[row]: _Use(tokens[row], spellings[row]) for row in reversed(range(start, end)) if row in spellings}
+            for start, end in bounds
+        ]
+
+    def language(self) -> str | None:
+        known = Counter(language for language in self._posts["language"].to_list() if language != UNKNOWN)
+        return CODES[known.most_common(1)[0][0]] if known else None
+
+    def keywords(self, known: Collection[int] = ()) -> list[str]:
+        """The best first, but those that are `known` already, mere numbers, and words like "breaking" last."""
+        spelled: dict[int, Counter[str]] = defaultdict(Counter)
+        for uses in self._uses:
+            for key, use in uses.items():
+                spelled[key][use.spelling] += 1
+        least = TELLING * max(self._weights.values())
+        keys = [key for key, own in spelled.items() if own.total() > 1 and self._weights[key] >= least]
+        markers = {key & ~int(DIGITS_BIT) for key in marker_words()}
+        keys.sort(key=lambda key: (key in markers or key & 1, key in known, -self._weights[key], key))
+        phrases = self._phrases({key: spelled[key].total() for key in keys})
+        shown, taken = dict[str, str](), set[int]()
+        for key in keys:
+            if key not in taken:
+                whole = next((own for own in phrases if key in own and taken.isdisjoint(own)), (key,))
+                spelling = phrases.get(whole, spelled[key]).most_common(1)[0][0]
+                shown.setdefault(spelling.casefold().lstrip("#"), spelling)
+                taken.update(whole)
+        return list(shown.values())[:KEYWORDS]
+
+    def quotes(self) -> list[Quote]:
+        """The post with the best headline, the earliest clear one, and the most central of those that differ."""
+        centrality = [
+            sum(map(self._weights.__getitem__, uses)) / max(len(words), 6) ** 0.25
+            for uses, words in zip(self._uses, self._words, strict=True)
+        ]
+        ranked = sorted(range(len(centrality)), key=lambda post: -centrality[post])
+        clear = [post for post in ranked if centrality[post] >= CLEAR * centrality[ranked[0]]]
+        sentences = {post: self._sentence(post) for post in clear[:_TRIED_AS_HEADLINE]}
+        chosen = list(dict.fromkeys([max(sentences, key=lambda post: sentences[post][0]), min(clear)]))
+        for post in clear:
+            if len(chosen) < EXAMPLES and not any(self._say_the_same(post, other) for other in chosen):
+                chosen.append(post)
+        chosen = list(dict.fromkeys(chosen + ranked))[:EXAMPLES]
+        return [Quote(self._example(post), (sentences.get(post) or self._sentence(post))[1]) for post in chosen]
+
+    def _phrases(self, posts_with: dict[int, int]) -> dict[tuple[int, ...], Counter[str]]:
+        """The spellings of each run of keywords that mostly stand together, the longest first."""
+        extents: dict[tuple[int, ...], list[tuple[int, int]]] = defaultdict(list)
+        joined = (self._tokens.flags & JOINED).tolist()
+        for uses in self._uses:
+            key_at = {use.token: key for key, use in uses.items() if key in posts_with and use.spelling[0] != "#"}
+            for first, key in key_at.items():
+                run = (key,)
+                for last in range(first + 1, min(first + LONGEST_PHRASE, len(joined))):
+                    if not joined[last]:
+                        break
+                    if last in key_at:
+                        run = (*run, key_at[last])  # type: ignore[assignment]
+                        extents[run].append((first, last))
+        common = [run for run, own in extents.items() if len(own) >= max(2, TOGETHER * max(map(posts_with.get, run)))]
+        return {run: Counter(self._spell(extents[run])) for run in sorted(common, key=len, reverse=True)}
+
+    def _spell(self, extents: list[tuple[int, int]]) -> list[str]:
+        return spell(self._tokens, np.array(extents, np.int64).reshape(-1, 2)).to_list()
+
+    def _spelled_weights(self, post: int) -> dict[str, float]:
+        return {use.spelling: self._weights[key] for key, use in self._uses[post].items()}
+
+    def _sentence(self, post: int) -> tuple[float, str]:
+        return best_sentence(self._posts["text"][post], self._spelled_weights(post))
+
+    def _say_the_same(self, post: int, other: int) -> bool:
+        return len(self._words[post] & self._words[other]) >= SAME * len(self._words[post] | self._words[other])
+
+    def _example(self, post: int) -> Example:
+        row = self._posts.row(post, named=True)
+        example = Example(
+            id=row["id"],
+            created_at=row["created_at"].isoformat(timespec="milliseconds").replace("+00:00", "Z"),
+            author=row["author"],
+            url=row["url"],
+            text=example_text(row["text"], self._spelled_weights(post)),
+        )
+        if row["language"] != UNKNOWN:
+            example["lang"] = CODES[row["language"]]
+        return example

@@ -1,0 +1,71 @@
+"""The words that stories are made of: a post's keywords of one word, without handles, and with tags read as words."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from upwell.compiled import Array, inline, kernel
+from upwell.text.tags import TagParts, tag_parts
+from upwell.text.tokens import BLOCKED, HANDLE, NUMBER, STOP, TAG, WEAK, Tokens
+
+# The lowest bit of a word's key says that it is only digits, such as a match's minute. Such a word leads no story.
+DIGITS_BIT = np.uint64(1)
+_IS_CAPITAL = np.array([chr(code).isupper() for code in range(0x800)])
+_ZERO, _COLON = map(ord, "0:")
+
+
+class Words(NamedTuple):
+    """Post `p` has the rows `firsts[p]` up to `firsts[p + 1]`, and a word can repeat in them.
+
+    `tokens` says which token spells each. `capitals` is 1 for a capital, -1 for none, and 0 where that tells nothing.
+    """
+
+    firsts: Array
+    keys: Array
+    tokens: Array
+    capitals: Array
+    blocked: Array  # For each post, whether it has a blocked term.
+
+
+def words_of(tokens: Tokens, languages: Array) -> Words:
+    return Words(*_pick(tokens, tag_parts(tokens, languages)))
+
+
+@inline
+def _capital(tokens: Tokens, token: int, opens_post: bool) -> int:
+    start = tokens.starts[token]
+    code = np.int64(tokens.data[start])
+    if code >= 0xC0:
+        code = (code & 0x1F) << 6 | tokens.data[start + 1] & 0x3F if code < 0xE0 else 0
+    return 1 - opens_post if _IS_CAPITAL[code] else -1
+
+
+@inline
+def _is_digits(tokens: Tokens, token: int) -> bool:
+    digits = True
+    for position in range(tokens.starts[token], tokens.starts[token] + tokens.sizes[token]):
+        digits &= _ZERO <= tokens.data[position] <= _COLON  # The colon follows the digits, and is in times of day.
+    return digits
+
+
+@kernel
+def _pick(tokens: Tokens, parts: TagParts) -> tuple[Array, Array, Array, Array, Array]:
+    """The fields of `Words`."""
+    room, posts = len(tokens.keys) + len(parts.key) + 1, len(tokens.firsts) - 1
+    keys, spelled_by, capitals = np.empty(room, np.uint64), np.empty(room, np.int32), np.empty(room, np.int8)
+    firsts, blocked = np.zeros(posts + 1, np.int64), np.zeros(posts, np.bool_)
+    size = part = 0
+    for post in range(posts):
+        for token in range(tokens.firsts[post], tokens.firsts[post + 1]):
+            flags = tokens.flags[token]
+            blocked[post] |= flags & BLOCKED != 0
+            while flags & TAG and part < len(parts.token) and parts.token[part] == token:
+                keys[size], spelled_by[size], capitals[size] = parts.key[part] & ~DIGITS_BIT, token, 0
+                size, part = size + 1, part + 1
+            keys[size], spelled_by[size] = tokens.keys[token] & ~DIGITS_BIT, token
+            capitals[size] = _capital(tokens, token, token == tokens.firsts[post])
+            if flags & NUMBER and _is_digits(tokens, token):
+                keys[size] |= DIGITS_BIT
+            size += flags & (STOP | WEAK | TAG | HANDLE) == 0
+        firsts[post + 1] = size
+    return firsts, keys[:size], spelled_by[:size], capitals[:size], blocked
