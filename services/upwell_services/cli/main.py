@@ -11,7 +11,10 @@ import click
 from upwell.model.errors import UpwellError
 from upwell_services.runtime.tuning import tune
 
-COMMANDS = ["detect", "relate", "calibrate", "convert", "serve", "tail"]
+COMMANDS = [
+    *("stories", "detect", "relate", "calibrate", "convert"),
+    *("serve", "tail", "withdraw", "approve", "adjust", "topics"),
+]
 
 
 class Commands(click.Group):
@@ -29,7 +32,7 @@ class Commands(click.Group):
 def upwell() -> None:
     """Find what is suddenly being talked about in a stream of short posts.
 
-    Try `upwell detect --source demo`. Every flag is also a variable: --window is UPWELL_WINDOW.
+    Try `upwell stories --source demo`. Every flag is also a variable: --window is UPWELL_WINDOW.
     """
 
 

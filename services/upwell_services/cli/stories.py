@@ -28,7 +28,9 @@ def stories(format: str, summary: bool, period: Period, story_settings: StorySet
         from upwell.stories.summary import Summary
 
         states, summed, printer = Counter[str](), Summary(period.first), STORIES.printer(format)
-        for results in run.results(lambda: f"told {states['new']:,} stories and {states['update']:,} updates", period.until):
+        for results in run.results(
+            lambda: f"told {states['new']:,} stories and {states['update']:,} updates", period.until
+        ):
             wanted = [message for message in results.stories if message["at"] >= period.first]
             states.update(message["state"] for message in wanted if "revision" not in message)
             if summary:

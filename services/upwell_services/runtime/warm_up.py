@@ -32,7 +32,7 @@ def warm_up(service: str, filtering: Filtering, ranking: Ranking) -> None:
     from upwell.text.tokenised_span import tokenise_span
 
     ranking = replace(ranking, window=60)
-    bags = split_by_keyword(pack(tokenised := tokenise_span([piece]), ranking), 2)
+    bags = split_by_keyword(pack(tokenise_span([piece]), ranking), 2)
     if service == "packer":
         return
 
@@ -40,5 +40,8 @@ def warm_up(service: str, filtering: Filtering, ranking: Ranking) -> None:
     from upwell.stages.merge import Merge
     from upwell.stages.shard import Shard
 
-    Merge(ranking).publish([Shard(ranking).rank(bags)], tokenised)
-    DayCounter(60).add(tokenised)
+    merge = Merge(ranking)
+    merge.tell(read := merge.read(piece))
+    merge.hold(read)
+    merge.close([Shard(ranking).rank(bags)])
+    DayCounter(60).take(piece)

@@ -27,9 +27,13 @@ def settings_from(arguments: Mapping[str, Any], *groups: type) -> list[Any]:
     known = {field.name: field for group in groups for field in fields(group)}
     for name in arguments.keys() - known:
         close = difflib.get_close_matches(name, known, 1)
-        raise TypeError(f"unexpected argument {name!r}; " + (f"did you mean {close[0]!r}?" if close else f"there are {', '.join(known)}"))
+        raise TypeError(
+            f"unexpected argument {name!r}; "
+            + (f"did you mean {close[0]!r}?" if close else f"there are {', '.join(known)}")
+        )
     values = {name: _checked(known[name], value) for name, value in arguments.items() if value is not None}
-    return [group(**{each.name: values[each.name] for each in fields(group) if each.name in values}) for group in groups]
+    with naming_arguments():
+        return [group(**{f.name: values[f.name] for f in fields(group) if f.name in values}) for group in groups]
 
 
 def _checked(field: Field[Any], value: Any) -> Any:

@@ -22,7 +22,13 @@ _STORY = {"headline": pl.String, "title": pl.String, "keywords": pl.List(pl.Stri
 _MESSAGES = {
     **dict.fromkeys(["id", "story", "state", "at", "began"], pl.String),
     **_STORY,
-    **{"score": pl.Float64, "authors": pl.Int64, "examples": pl.List(_EXAMPLE), "lang": pl.String, "revision": pl.Int64},
+    **{
+        "score": pl.Float64,
+        "authors": pl.Int64,
+        "examples": pl.List(_EXAMPLE),
+        "lang": pl.String,
+        "revision": pl.Int64,
+    },
 }
 _SUMMARY = {
     **{"rank": pl.Int64, **dict.fromkeys(["story", "began", "at", "ended"], pl.String)},

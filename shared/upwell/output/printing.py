@@ -40,4 +40,6 @@ def _story_rows(story: Any) -> list[dict[str, Any]]:
 _EXAMPLES = spreadsheet.EXAMPLE_COLUMNS
 WINDOWS = Printable(lambda windows: map(window_table, windows), spreadsheet.BURST_COLUMNS, spreadsheet.burst_rows)
 STORIES = Printable(lambda messages: map(story_table, messages), spreadsheet.STORY_COLUMNS + _EXAMPLES, _story_rows)
-SUMMARY = Printable(lambda rows: [summary_table(rows)] if rows else [], spreadsheet.SUMMARY_COLUMNS + _EXAMPLES, _story_rows)
+SUMMARY = Printable(
+    lambda rows: [summary_table(rows)] if rows else [], spreadsheet.SUMMARY_COLUMNS + _EXAMPLES, _story_rows
+)

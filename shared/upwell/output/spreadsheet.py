@@ -41,7 +41,9 @@ def csv_rows(columns: Sequence[str], rows: Iterable[Mapping[str, Any]]) -> bytes
 
 def story_row(story: Mapping[str, Any]) -> dict[str, Any]:
     """A story message or a row of a summary, with its lists spread over plain cells."""
-    examples = {f"example_{n}_{name}": cell for n, each in enumerate(story["examples"], 1) for name, cell in each.items()}
+    examples = {
+        f"example_{n}_{name}": cell for n, each in enumerate(story["examples"], 1) for name, cell in each.items()
+    }
     return {**story, "keywords": ", ".join(story["keywords"]), **examples}
 
 

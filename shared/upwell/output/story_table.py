@@ -1,5 +1,7 @@
 """Story messages and summaries as text for a terminal."""
 
+from collections.abc import Sequence
+
 from upwell.model.messages import Example, StoryMessage
 from upwell.output.display import printable
 from upwell.stories.summary import StorySummary
@@ -17,11 +19,11 @@ def story_table(message: StoryMessage) -> str:
         lines.append(f"    Keywords: {', '.join(message['keywords'])}")
         lines += [f"    {quoted(example)}" for example in message["examples"]]
         notes.insert(0, f"began {_time(message['began'])} UTC")
-    lines.append(f"    {', '.join([f'Story {message["story"]}', *notes])}")
+    lines.append("    " + ", ".join([f"Story {message['story']}", *notes]))
     return "\n".join(map(printable, [*lines, ""]))
 
 
-def summary_table(rows: list[StorySummary]) -> str:
+def summary_table(rows: Sequence[StorySummary]) -> str:
     lines = [f"{'#':>4} {'voices':>8} {'updates':>8}  {'began (UTC)':<19}  headline"]
     for row in rows:
         figures = f"{row['rank']:>4} {row['authors']:>8,} {row['updates']:>8}  {_time(row['began'])}"

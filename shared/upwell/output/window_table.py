@@ -2,8 +2,7 @@
 
 from upwell.model.messages import Burst, Story, Window
 from upwell.output.display import printable
-
-_LONGEST_QUOTE = 110
+from upwell.output.story_table import quoted
 
 
 def window_table(window: Window) -> str:
@@ -29,12 +28,11 @@ def _bursts(bursts: list[Burst]) -> list[str]:
 
 
 def _story(story: Story) -> list[str]:
+    headline = story.get("headline") or story["title"]
     if story["state"] == "ended":
-        return [f"  Story ended: {story['title']}"]
-    lines = [f"  Story {story['state']}, {story['authors']:,} authors: {story['title']}"]
-    for example in story["examples"] if story["state"] == "new" else []:
-        text = example["text"][:_LONGEST_QUOTE] + "…" * (len(example["text"]) > _LONGEST_QUOTE)
-        lines.append(
-            "      " + "  ".join(filter(None, [example["created_at"][11:19], example["author"], text, example["url"]]))
-        )
-    return lines
+        return [f"  Story ended: {headline}"]
+    examples = story["examples"] if story["state"] == "new" else []
+    return [
+        f"  Story {story['state']}, {story['authors']:,} authors: {headline}",
+        *(f"      {quoted(e)}" for e in examples),
+    ]

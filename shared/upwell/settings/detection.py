@@ -2,9 +2,12 @@
 
 import re
 from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from importlib.util import find_spec
 from pathlib import Path
 
-from upwell.model.windows import parse_window
+from upwell.model.errors import UpwellError
+from upwell.model.windows import DAY, EPOCH, iso, parse_window
 from upwell.settings import names, number, setting
 
 
@@ -21,13 +24,49 @@ class Filtering:
     languages: tuple[str, ...] = setting(
         (), "Keep only these languages, such as en,es.", language_codes, metavar="CODES", shown_default="all"
     )
-    detector: str = setting("eld", "Language detector for posts that have no tag.", choices=("eld", "langdetect"))
+    # eldc is installed only where it has a wheel.
+    detector: str = setting(
+        "eld" if find_spec("eldc") else "langdetect",
+        "Language detector for posts that have no tag.",
+        choices=("eld", "langdetect"),
+    )
 
 
 @dataclass(frozen=True)
 class WordLists:
     blocklist: Path | None = setting(None, "Terms and @authors to leave out, one a line.", Path, metavar="FILE")
     stopwords: Path | None = setting(None, "More stopwords, as `calibrate` writes them.", Path, metavar="FILE")
+
+
+def moment(text: str) -> int:
+    """Unix seconds of an ISO date or time, which is in UTC unless it names a zone."""
+    try:
+        time = datetime.fromisoformat(text)
+    except ValueError:
+        raise ValueError(f"{text!r} is not a date or a time such as 2030-05-04 or 2030-05-04T09:20") from None
+    return (time.replace(tzinfo=time.tzinfo or UTC) - EPOCH) // timedelta(seconds=1)
+
+
+def last_moment(text: str) -> int:
+    """As `moment`, but a date means the end of that day."""
+    return moment(text) + (DAY - 1) * (len(text) <= len("2030-05-04"))
+
+
+@dataclass(frozen=True)
+class Period:
+    since: int | None = setting(
+        None, "Show stories from this UTC date or time. Earlier posts still teach the past.", moment, metavar="TIME"
+    )
+    until: int | None = setting(None, "Stop at this UTC time, or at the end of this date.", last_moment, metavar="TIME")
+
+    def __post_init__(self) -> None:
+        if self.since is not None and self.until is not None and self.since > self.until:
+            raise UpwellError("--since is after --until")
+
+    @property
+    def first(self) -> str:
+        """The start as an ISO time, or a text that comes before every time."""
+        return "" if self.since is None else iso(self.since)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""The ranker's last step. It sees every post: it tells the stories, and writes each window from the shards' candidates."""
+"""The ranker's last step. It sees every post, tells the stories, and writes windows from the shards' candidates."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -128,5 +128,10 @@ def detect(batches: Iterable[Batch], ranking: Ranking, filtering: Filtering, wor
         yield from results.windows
 
 
-from upwell.relations.daily_counts import count_days  # noqa
 from upwell.stages.streaming import tokenised_spans  # noqa
+
+
+def count_days(*arguments):  # type: ignore
+    from upwell.relations.daily_counts import count_days
+
+    return count_days(*arguments)

@@ -1,6 +1,9 @@
 """The first stages, chained for an input that is in order and has an end."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import polars as pl
 
 from upwell.model.posts import Batch
 from upwell.model.spans import Piece
@@ -19,6 +22,19 @@ def sequenced(batches: Iterable[Batch], sequencer: Sequencer, rule_files: RuleFi
     for batch in batches:
         yield from sequencer.add(batch.posts, rule_files.current())
     yield from sequencer.finish(rule_files.current())
+
+
+def up_to(pieces: Iterable[Piece], last_second: int | None) -> Iterator[Piece]:
+    """The pieces as they were when a second ended. The window that it falls in stays open."""
+    for piece in pieces:
+        if last_second is None or (
+            (piece.decided or 0) < last_second and not (piece.posts["second"] > last_second).any()
+        ):
+            yield piece
+        else:
+            posts, events = (rows.filter(pl.col("second") <= last_second) for rows in (piece.posts, piece.events))
+            yield replace(piece, posts=posts, events=events, closes=None, decided=last_second)
+            return
 
 
 def cleaned(pieces: Iterable[Piece], post_filter: Filter) -> Iterator[tuple[Piece, Piece]]:
@@ -40,7 +56,9 @@ def clean_pieces(batches: Iterable[Batch], filtering: Filtering, word_lists: Wor
 def tokenised_spans(
     batches: Iterable[Batch], filtering: Filtering, word_lists: WordLists, window: int
 ) -> Iterator[TokenisedSpan]:
-    return in_background(map(tokenise_span, _by_span(clean_pieces(batches, filtering, word_lists, window))), queue_share)
+    return in_background(
+        map(tokenise_span, _by_span(clean_pieces(batches, filtering, word_lists, window))), queue_share
+    )
 
 
 def _by_span(pieces: Iterable[Piece]) -> Iterator[list[Piece]]:

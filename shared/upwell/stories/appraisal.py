@@ -46,7 +46,7 @@ class Bars(NamedTuple):
 
 @inline
 def _surge(memory: Memory, start: int, second: int) -> float:
-    """What to multiply a rise's evidence by. More traffic alone is no news, but a word that rises with it may be why."""
+    """What to multiply evidence by. More traffic alone is no news, but a word that rises with it may be why."""
     clock, began = memory.clock[0], post_numbered(memory, start).second
     length = clock.post - start
     before = max(start - max(10 * length, 100), clock.oldest)
@@ -117,7 +117,11 @@ def gather(memory: Memory, work: Workspace, rise: Any) -> tuple[int, int]:
 def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, second: int, bars: Bars) -> bool:
     """Whether the rise in a row of `stories.rises` is worth a message. If so, `work.proposal` says which."""
     rise, words = stories.rises[row], memory.words
-    if words[rise.word].explained > rise.start or memory.keys[rise.word] & DIGITS_BIT or rise.start < memory.clock[0].oldest:
+    if (
+        words[rise.word].explained > rise.start
+        or memory.keys[rise.word] & DIGITS_BIT
+        or rise.start < memory.clock[0].oldest
+    ):
         return False
     surge = _surge(memory, rise.start, second)
     if 2 * rise.score * surge < bars.evidence:

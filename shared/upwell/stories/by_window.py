@@ -126,9 +126,15 @@ class StoriesByWindow:
 
 def _as_story(listed: Listed, state: str, voices: int) -> Story:
     message, has_ended = listed.latest.message, state == "ended"
-    story = Story(id=message["story"], state=state, headline="", title="", keywords=[], score=0.0, authors=voices, examples=[])  # type: ignore[typeddict-item]
+    story = Story(
+        id=message["story"], state=state, headline="", title="", keywords=[], score=0.0, authors=voices, examples=[]
+    )  # type: ignore[typeddict-item]
     if not listed.withdrawn:
-        story["headline"], story["title"], story["keywords"] = message["headline"], message["title"], message["keywords"]
+        story["headline"], story["title"], story["keywords"] = (
+            message["headline"],
+            message["title"],
+            message["keywords"],
+        )
         if "headline_author" in message:
             story["headline_author"] = message["headline_author"]
     if not has_ended:

@@ -124,7 +124,7 @@ def learn(words: Array, centres: Array, seat: int, shared: Array, members: int) 
 
 @inline
 def best_fit(memory: Memory, centres: Array, post: Any, sums: Array) -> tuple[int, float]:
-    """The seat of the story that a post fits best, or -1, and their cosine. `sums` has a 0 for each seat, also after."""
+    """The seat of the story that a post fits best, or -1, and their cosine. `sums` is all 0, before and after."""
     seat, most = -1, 0.0
     for use in range(post.first_use, post.first_use + post.words):
         row = memory.words[memory.uses[use & (USES - 1)].word].centres

@@ -122,7 +122,11 @@ def look_back(memory: Memory, slot: int, rise: Any, found: Array, seen: Array) -
     if rise.score >= LEAST_RISE:
         length = now - rise.start
         pace, earlier = _before(found, size, rise.voices, reach, 3 * length)
-        jump = surprise(rise.voices, pace * length, earlier) * crowding((pace + rise.voices / length) / 2) if earlier else rise.score
+        jump = (
+            surprise(rise.voices, pace * length, earlier) * crowding((pace + rise.voices / length) / 2)
+            if earlier
+            else rise.score
+        )
         rise.jump = min(jump, rise.score)
     elif word.run >= 32:  # The run is old news: the word has a higher pace than it used to.
         word.pace = max(word.pace, lately_pace, word.run / run / 2)

@@ -124,7 +124,12 @@ class MessageWriter:
             self._send_next(seat, "withdrawn", second, [])
         elif earlier:
             last = {name: value for name, value in earlier[-1].bare.items() if name != "revision"}
-            last |= {"id": f"{story}/{number_of(earlier[-1]) + 1}", "state": "withdrawn", "at": iso(second), "score": 0.0}
+            last |= {
+                "id": f"{story}/{number_of(earlier[-1]) + 1}",
+                "state": "withdrawn",
+                "at": iso(second),
+                "score": 0.0,
+            }
             self._send(second, Told(cast(StoryMessage, last | _NO_TEXT), []))
 
     def _approve(self, story: str, second: int) -> None:
@@ -137,7 +142,11 @@ class MessageWriter:
     def _refilled(self, told: Told, quotes: list[Quote]) -> list[Quote]:
         """Other posts of a story that is still open take the place of those that were withdrawn."""
         seat = self._seat_of(told.bare["story"])
-        if seat is None or len(quotes) >= EXAMPLES or not (weights := self._tracker.weights(self._tracker.centre(seat))):
+        if (
+            seat is None
+            or len(quotes) >= EXAMPLES
+            or not (weights := self._tracker.weights(self._tracker.centre(seat)))
+        ):
             return quotes
         held = self._tracker.held()
         own = held[(held["story"] == self._seats["story"][seat]) & (held["second"] >= self._seats["began"][seat])]
@@ -150,7 +159,12 @@ class MessageWriter:
         return next((seat for seat, thread in self.threads.items() if thread.first["story"] == story), None)
 
     def _send_next(
-        self, seat: int, state: Literal["new", "update", "ended", "withdrawn"], second: int, quotes: list[Quote], **news: Any
+        self,
+        seat: int,
+        state: Literal["new", "update", "ended", "withdrawn"],
+        second: int,
+        quotes: list[Quote],
+        **news: Any,
     ) -> None:
         thread = self.threads[seat]
         thread.messages += 1
