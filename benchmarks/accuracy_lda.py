@@ -9,7 +9,7 @@ from sklearn.feature_extraction.text import CountVectorizer
 
 from upwell.model.messages import Window
 from upwell.text.copies import bare_texts
-from upwell.text.marking import built_in_stopwords
+from upwell.text.stopwords import built_in_stopwords
 from upwell.text.words import word_keys
 
 MOST_POSTS = 2000

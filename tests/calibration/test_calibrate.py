@@ -16,7 +16,7 @@ from upwell.calibration.usage import SHORTEST_WINDOW, measure_usage
 from upwell.model.errors import UpwellError
 from upwell.model.posts import CONTENT, Batch, as_posts
 from upwell.settings.detection import Filtering, WordLists
-from upwell.stages.pipeline import tokenised_spans
+from upwell.stages.streaming import tokenised_spans
 
 START = datetime(2024, 4, 1, tzinfo=UTC)
 

@@ -44,4 +44,4 @@ def warm_up(service: str, filtering: Filtering, ranking: Ranking) -> None:
     merge.tell(read := merge.read(piece))
     merge.hold(read)
     merge.close([Shard(ranking).rank(bags)])
-    DayCounter(60).take(piece)
+    DayCounter(60).take(replace(piece, closes=piece.closes and replace(piece.closes, ends_day=True)))

@@ -12,7 +12,7 @@ from upwell.calibration.window_size import advised_size, deviation_curve
 from upwell.model.posts import Batch
 from upwell.model.windows import DAY, format_window
 from upwell.settings.detection import Filtering, WordLists
-from upwell.stages.pipeline import tokenised_spans
+from upwell.stages.streaming import tokenised_spans
 
 BAR_WIDTH = 40
 

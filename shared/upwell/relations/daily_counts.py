@@ -15,7 +15,7 @@ from upwell.settings.detection import Filtering, WordLists
 from upwell.stages.background import in_background
 from upwell.stages.daily import DayCounter
 from upwell.stages.filter import Filter
-from upwell.stages.pipeline import sequenced
+from upwell.stages.streaming import sequenced
 from upwell.stages.sequence import Sequencer
 from upwell.text.rule_files import RuleFiles
 

@@ -126,12 +126,3 @@ def detect(batches: Iterable[Batch], ranking: Ranking, filtering: Filtering, wor
     pipeline = Pipeline(ranking, filtering)
     for results in pipeline.run(sequenced(batches, pipeline.sequencer, RuleFiles(word_lists))):
         yield from results.windows
-
-
-from upwell.stages.streaming import tokenised_spans  # noqa
-
-
-def count_days(*arguments):  # type: ignore
-    from upwell.relations.daily_counts import count_days
-
-    return count_days(*arguments)
