@@ -8,17 +8,20 @@ import sys
 from datetime import timedelta
 
 import jsonschema
+import polars as pl
 import pytest
 
+from tests.support.in_process import run
 from tests.support.outputs import publish, told, with_output_topics
 from tests.support.programs import ROOT, program
 from upwell.live.demo_stream import START, demo_batches
+from upwell.relations.daily_counts import count_days
 from upwell.relations.pairs import related_pairs
 from upwell.relations.recent import RecentDays
 from upwell.schemas import schema_files
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.settings.relating import Relating
-from upwell.stages.pipeline import count_days, detect
+from upwell.stages.pipeline import detect
 
 SCHEMAS = ROOT / "docs/schemas"
 
@@ -48,6 +51,22 @@ def test_real_windows_fit_their_schema(ranking):
     windows = list(detect(demo_batches(minutes=60), ranking, Filtering(), WordLists()))
     assert any(message["bursts" if ranking.score == "paper" else "stories"] for message in windows)
     validate("bursts", windows)
+
+
+def test_real_stories_fit_their_schema_and_a_deleted_post_leaves_the_report(tmp_path):
+    posts, report = tmp_path / "posts.jsonl", tmp_path / "run.html"
+    pl.concat(batch.posts for batch in demo_batches(minutes=50)).write_ndjson(posts)
+    quoted = json.loads(run("stories", posts, "--format", "jsonl", "--report", report).stdout.splitlines()[0])[
+        "examples"
+    ][0]
+    assert f'"author":"{quoted["author"]}"' in report.read_text()
+
+    with posts.open("a") as file:
+        print(json.dumps({"action": "withdraw post", "id": quoted["id"]}), file=file)
+    messages = list(map(json.loads, run("stories", posts, "--format", "jsonl", "--report", report).stdout.splitlines()))
+    assert any("revision" in message for message in messages)
+    assert f'"author":"{quoted["author"]}"' not in report.read_text()
+    validate("stories", messages)
 
 
 def test_real_relations_fit_their_schema():

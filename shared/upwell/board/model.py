@@ -34,13 +34,8 @@ class Board:
     """
 
     def __init__(
-        self,
-        board_settings: BoardSettings | None = None,
-        shown: Callable[[Any], Any] = copy,
-        history: History | None = None,
-        keep: int = 2016,
+        self, board_settings: BoardSettings, shown: Callable[[Any], Any] = copy, history: History | None = None
     ) -> None:
-        board_settings = board_settings or BoardSettings(board_windows=keep)
         self._settings, self._shown, self._history = board_settings, shown, history
         self._index: SearchIndex | None = None
         self._index_lock = threading.Lock()
