@@ -12,10 +12,8 @@ import polars as pl
 from upwell.live.feed import Delivery, Receipt
 from upwell.live.gate import GRACE, Gate
 from upwell.live.memory import Seen
-from upwell.live.merge import merged
 from upwell.live.queues import Arrivals
 from upwell.live.silence import Silence
-from upwell.live.sources import make_feeds
 from upwell.model.posts import APPROVE_STORY, SCHEMA, WITHDRAW_STORY, Batch, Rejected
 from upwell.model.rules import Rules
 from upwell.model.spans import Piece
@@ -24,7 +22,6 @@ from upwell.reading.limits import KEPT_CHARACTERS
 from upwell.settings.live import Live
 from upwell.settings.reading import Reading
 from upwell.stages.sequence import Sequencer
-from upwell.text.rule_files import RuleFiles
 
 
 @dataclass
@@ -134,18 +131,3 @@ def _receipts(
         refusals.setdefault(index, []).append(replace(record, source=delivery.source, line=line))
     for index, records in refusals.items():
         yield deliveries[index], Receipt(int(counts[index]), records)
-
-
-def live_pieces(
-    live: Live, reading: Reading, sequencer: Sequencer, rule_files: RuleFiles, report: Callable[[Batch], None]
-) -> Iterator[Piece]:
-    """The pieces of `live.source`, in one process and with nothing stored. Ends only if every source does."""
-    intake = Intake(live, reading, sequencer)
-    with merged(make_feeds(live)) as stream:
-        for arrivals in stream:
-            step = intake.step(arrivals, rule_files.current())
-            if arrivals.deliveries:
-                report(step.report)
-            yield from step.pieces
-            step.acknowledge()
-    yield from sequencer.finish(rule_files.current())
