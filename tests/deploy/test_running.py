@@ -133,17 +133,21 @@ def test_compose_gives_bursts_healthy_services_and_data_on_every_dashboard(image
             eventually(lambda name=name: output(*services[name]["healthcheck"]["test"][1:], env=stack.variables[name]))
         eventually(lambda: stack.check_there_is_data('count(count by (component) (up{job="upwell"} == 1)) == 6'))
 
-        # The demo may be between events just now, so what needs a burst gets one: the next, from a file.
+        # The demo may be between events just now, so what needs a burst gets one from a file, under another prefix.
         rules = yaml.safe_load((ROOT / "deploy/prometheus/alerts.yml").read_text())["groups"][0]["rules"]
         alerted = {name for rule in rules for name in re.findall(r"upwell_\w+", rule["expr"])}
-        of_bursts = [query for query in dashboard_queries() if re.search("upwell_burst_|upwell_story_|_latency_", query)]
+        of_bursts = [query for query in dashboard_queries() if re.search("_burst_|_story_|_latency_", query)]
         for query in {*dashboard_queries(), *alerted}.difference(of_bursts):
             eventually(lambda query=query: stack.check_there_is_data(query))
-        stack.stop("listener")
-        event = (int(time.time() / 60) // EVENT_EVERY + 2) * EVENT_EVERY
+        stack.stop(*SERVICES[:4])
+        prefix = f"compose-{uuid.uuid4().hex[:8]}"
+        for name in SERVICES[1:4]:
+            start(name, UPWELL_TOPIC_PREFIX=prefix)
+        eventually(lambda: stack.check_there_is_data('upwell_story_alerts_total{state="new"} == 0'))
+        event = (int(time.time() / 60) // EVENT_EVERY - 1) * EVENT_EVERY
         [batch] = demo_batches(datetime.fromtimestamp(60 * (event - 10), UTC), minutes=11)
         batch.posts.write_ndjson(tmp_path / "event.jsonl")
-        start("listener", tmp_path / "event.jsonl", UPWELL_SOURCE=None)
+        start("listener", tmp_path / "event.jsonl", UPWELL_SOURCE=None, UPWELL_TOPIC_PREFIX=prefix)
         for query in of_bursts:
             eventually(lambda query=query: stack.check_there_is_data(query))
         stack.stop(*SERVICES[1:])
