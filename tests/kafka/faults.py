@@ -15,35 +15,40 @@ import click
 
 from tests.kafka import streams
 from tests.kafka.pipeline import WORKERS, Pipeline, once_each, until
+from tests.kafka.reference import RELATING, Reference, each_revision_once, write_with_withdrawals
 from tests.support.broker import Cluster
-from upwell.reading import read_in_order
-from upwell.relations.pairs import related_pairs
-from upwell.relations.recent import RecentDays
-from upwell.settings.detection import Filtering, WordLists
-from upwell.settings.reading import Reading
-from upwell.settings.relating import Relating
-from upwell.stages.pipeline import count_days
-from upwell_services.kafka.link import SESSION_SECONDS
+from upwell.model.windows import parse_window
+from upwell.settings.detection import Ranking
+from upwell_services.kafka import snapshots
+from upwell_services.kafka.link import SESSION_SECONDS, Link
+from upwell_services.kafka.settings import Kafka
+from upwell_services.listener.journal import Checkpoint
+from upwell_services.ranker.history import HistoryReader
 
 SERVICES = ["listener", *WORKERS]
 REPLICATED = ["filter", "packer", "ranker"]
-RELATING = Relating(terms=80, days=8)
 MOST_REPLICAS = 3
-
-
-def expected_relations(file):
-    recent = RecentDays(RELATING.days)
-    days = count_days(read_in_order([str(file)], Reading()), Filtering(), WordLists())
-    return [pair for day in days if recent.add(day) for pair in related_pairs(recent, RELATING)]
+ADJUSTMENTS = [
+    ["--threshold", 6],
+    ["--threshold", 25],
+    ["--top", 2],
+    ["--top", 20],
+    ["--sensitivity", 0.5],
+    ["--sensitivity", 2],
+    ["--per-language"],
+    ["--no-per-language"],
+]
 
 
 class Trial:
-    """One stream through one pipeline. Each public method but `run` is a fault."""
+    """One stream, with withdrawals in it, through one pipeline. Each public method but `run` is a fault."""
 
     def __init__(self, cluster, folder, seed, posts, **settings):
         self.cluster, self.folder, self.chance = cluster, Path(folder), random.Random(seed)
-        self.file = streams.write(self.folder / "posts.jsonl", streams.posts(seed, posts, days=12))
+        self.file = write_with_withdrawals(self.folder / "posts.jsonl", list(streams.posts(seed, posts, days=12)), seed)
         settings = {"window": "30m", "terms": RELATING.terms, "days": RELATING.days} | settings
+        chosen = {name: settings[name] for name in ("score", "per_language") if name in settings}
+        self.ranking = Ranking(window=parse_window(settings["window"]), **chosen)
         self.pipeline = Pipeline(cluster.bootstrap, folder, module="tests.kafka.sabotaged", **settings)
         self.replicas = {name: [] for name in SERVICES}
         self.timers = []
@@ -70,18 +75,44 @@ class Trial:
 
     def _compare(self):
         pipeline = self.pipeline
-        windows, relations = pipeline.printed("detect", self.file), expected_relations(self.file)
-        assert any(window["stories"] or window["bursts"] for window in windows) and relations
-        pipeline.await_messages("bursts", len(windows), 240)
-        pipeline.await_messages("relations", len(relations), 240)
+        link = Link(Kafka(kafka_brokers=tuple(pipeline.brokers.split(",")), topic_prefix=pipeline.prefix))
+        unadjusted = pipeline.printed("detect", self.file)
+        pipeline.await_messages("bursts", len(unadjusted), 240)
+        # Where a change of settings takes effect depends on when it was given, so the listener is asked.
+        decisions = snapshots.load(link, ("listener-state", 0), Checkpoint).sequence.decisions
+        expected = Reference(self.file, self.ranking, decisions)
+        assert any(window["bursts"] for window in expected.windows) and expected.relations
+        assert decisions.changes or expected.windows == unadjusted
+        pipeline.await_messages("relations", len(expected.relations), 240)
         pipeline.check_exits()
-        for topic, expected in [("bursts", windows), ("relations", relations)]:
-            for found, wanted in zip_longest(once_each(pipeline.values(topic)), expected):
-                assert found == wanted, f"{topic} has\n{found}\nin place of\n{wanted}"
-            assert pipeline.printed("tail", topic, "--no-follow") == expected
-        last_day = [pair for pair in relations if pair["day"] == relations[-1]["day"]]
-        assert pipeline.printed("relate", self.file) == last_day
+        for topic, wanted in [("bursts", expected.windows), ("relations", expected.relations)]:
+            _assert_equal(topic, once_each(pipeline.values(topic)), wanted)
+        _assert_equal("stories", each_revision_once(pipeline.values("stories")), expected.stories)
+        self._compare_commands(expected, decisions)
+        for term in streams.WORDS[:6]:
+            until(lambda term=term: HistoryReader(link).counts(term) == expected.history_of(term), "the history", 30)
         assert not pipeline.values("dead")
+
+    def _compare_commands(self, expected, decisions):
+        pipeline = self.pipeline
+        assert pipeline.printed("tail", "relations", "--no-follow") == expected.relations
+        last_day = [pair for pair in expected.relations if pair["day"] == expected.relations[-1]["day"]]
+        # The commands leave out examples and stories that were withdrawn after they were published.
+        _assert_equal(
+            "`relate`", _without("examples", pipeline.printed("relate", self.file)), _without("examples", last_day)
+        )
+        tailed = pipeline.printed("tail", "bursts", "--no-follow")
+        _assert_equal("`tail`", _without("stories", tailed), _without("stories", expected.windows))
+        if expected.has_stories:
+            assert {"new", "ended"} <= {message["state"] for message in expected.stories}
+            assert any("revision" in message for message in expected.stories)
+            if all(change.adjustments.sensitivity is None for change in decisions.changes):
+                _assert_equal("`stories`", pipeline.printed("stories", self.file), expected.stories)
+
+    def adjust(self, _):
+        """Change a setting, from whichever window the listener has reached."""
+        result = self.pipeline.run("adjust", *self.chance.choice(ADJUSTMENTS))
+        assert result.returncode == 0, result.stderr
 
     def kill(self, name):
         self._replace(self._victim(name))
@@ -179,10 +210,20 @@ class Trial:
         until(lambda: condition() or time.monotonic() > deadline, "the deadline")
 
 
+def _without(field, messages):
+    return [message | {field: None} for message in messages]
+
+
+def _assert_equal(source, found, wanted):
+    for one, other in zip_longest(found, wanted):
+        assert one == other, f"{source} has\n{one}\nin place of\n{other}"
+
+
 def random_faults(chance, count, nodes):
     kinds = ["kill", "kill_mid_write", "kill_mid_write", "kill_mid_recovery", "pause", "pause", "terminate"]
     choices = [(kind, name) for kind in kinds for name in [*SERVICES, "ranker"]]
     choices += [(kind, name) for kind in ["add_replica", "add_replica", "remove_replica"] for name in REPLICATED]
+    choices += [("adjust", "listener")] * 6
     faults = chance.sample(choices, count - 1)
     faults.insert(chance.randrange(count // 2), ("lose_broker" if nodes == 3 else "restart_broker", "kafka"))
     return faults
@@ -198,7 +239,8 @@ def main(seeds, first_seed, count):
     for seed in range(first_seed, first_seed + seeds):
         chance, nodes = random.Random(seed), 3 if seed % 5 == 0 else 1
         settings = {"partitions": [4, 3, 4, 1][seed % 4], "shards": [1, 2, 3][seed % 3]}
-        settings |= chance.choice([{}, {}, {"score": "paper"}, {"per_language": 1}])
+        settings["window"] = chance.choice(["5m", "30m", "1h", "6h"])
+        settings |= chance.choice([{}, {}, {}, {"score": "paper"}, {"per_language": True}])
         faults = random_faults(chance, count, nodes)
         folder = tempfile.mkdtemp(prefix=f"upwell-faults-{seed}-")
         print(f"seed {seed}: {nodes} broker(s), {settings}, logs in {folder}", flush=True)

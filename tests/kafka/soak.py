@@ -11,6 +11,7 @@ from confluent_kafka import Consumer, TopicPartition
 
 from benchmarks.data import WINDOW, Corpus
 from tests.kafka.pipeline import Pipeline
+from tests.kafka.reference import each_revision_once
 from tests.support.broker import Cluster
 from upwell_services.kafka.topics import CHANGELOG
 
@@ -25,7 +26,7 @@ def measure(pipeline, services, consumer):
             sizes[f"{name} MB"] = psutil.Process(service.process.pid).memory_info().rss / 1e6
     sizes["table MB"] = services["ranker"].metric("upwell_table_bytes") / 1e6
     sizes["table keys"] = services["ranker"].metric("upwell_table_keys")
-    for topic in (CHANGELOG, "merge-state", "bags", "clean"):
+    for topic in (CHANGELOG, "shard-state", "merge-state", "bags", "clean"):
         first, end = consumer.get_watermark_offsets(TopicPartition(f"{pipeline.prefix}.{topic}", 0), 30)
         sizes[f"{topic}/0 records"] = end - first
     return sizes
@@ -36,7 +37,7 @@ def measure(pipeline, services, consumer):
 @click.option("--posts", default=20_000_000, show_default=True)
 @click.option("--per-window", default=20_000, show_default=True)
 def main(data, posts, per_window):
-    """Prints each size's peak in each fifth of the stream. Fails if the output is not detect's, or memory grows."""
+    """Prints each size's peak in each fifth of the run. Fails if one process's output differs, or memory grows."""
     file = Corpus(data).scaled(posts, per_window)
     windows = -(-posts // per_window)
     peaks = defaultdict(lambda: [0] * PARTS)
@@ -59,13 +60,15 @@ def main(data, posts, per_window):
                 if service.running:
                     print(f"{name}: {service.metric('process_cpu_seconds_total'):.1f} s of CPU")
             found = pipeline.await_messages("bursts", windows)
+            stories = each_revision_once(pipeline.values("stories"))
         for name, sizes in peaks.items():
             print(f"{name:34}" + "".join(f"{size:8.0f}" for size in sizes), flush=True)
         assert found == pipeline.printed("detect", file), "the windows are not those of detect"
-    if windows >= 500:  # Baselines take some hundreds of windows to fill.
+        assert stories == pipeline.printed("stories", file), "the story messages are not those of `stories`"
+    if windows >= 500:  # The baselines and the history take some hundreds of windows to fill.
         for name, sizes in peaks.items():
             assert not name.endswith("MB") or sizes[-1] <= GROWTH_ALLOWED * max(sizes[:3]), f"{name} grows"
-    print("the windows are those of detect")
+    print(f"the {len(found):,} windows and {len(stories):,} story messages are those of one process")
 
 
 if __name__ == "__main__":

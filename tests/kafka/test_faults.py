@@ -8,6 +8,7 @@ FAULTS = [
     ("kill_mid_write", "listener"),
     ("add_replica", "ranker"),
     ("kill_mid_write", "filter"),
+    ("adjust", "listener"),
     ("add_replica", "packer"),
     ("kill", "packer"),
     ("kill_mid_write", "ranker"),
