@@ -67,6 +67,15 @@ class TestTwoRankers:
         found = {start: count and count.voices for start, count in pipeline.reader.counts(term).items()}
         assert found == {start: len(own) if len(own) >= 3 else None for start, own in authors.items()}
 
+    def test_explain_gives_the_reasons_that_the_posts_give(self, pipeline):
+        term = [burst["keyword"] for window in pipeline.windows for burst in window["bursts"][:1]][-1]
+        running = pipeline.printed("explain", term)
+        from_posts = pipeline.printed("explain", term, pipeline.whole)[-len(running) :]
+        fields = "window_start", "rank", "listed_as", "story"
+        assert [[row[name] for name in fields] for row in running] == [[row[n] for n in fields] for row in from_posts]
+        assert {"listed", "too few voices"} <= {row["reason"] for row in running}
+        assert "it is a stopword" in pipeline.run("explain", "the").stdout
+
     def test_older_windows_leave_the_changelog(self, pipeline):
         until(lambda: pipeline.records(CHANGELOG)[0].offset() > 0, "the changelog to be trimmed", 30)
         assert pipeline.ranker.metric("upwell_table_bytes") > 0
