@@ -2,11 +2,11 @@ import math
 from datetime import timedelta
 
 import pytest
+from upwell.stages.streaming import tokenised_spans
 
 from tests.support.streams import NOON, Stream, all_keywords, keywords, vocabulary
 from upwell.model.posts import Batch
 from upwell.settings.detection import Filtering, Ranking, WordLists
-from upwell.stages import pipeline
 from upwell.stages.pack import pack
 from upwell.stages.shard import Shard
 
@@ -130,9 +130,7 @@ def test_state_levels_off_while_the_vocabulary_grows(score):
             stream.post(minute, " ".join(stream.rng.sample(fresh, 4)))
     ranking, sizes = Ranking(window=60, score=score), []
     shard = Shard(ranking)
-    for tokenised in pipeline.tokenised_spans(
-        map(Batch, stream.frame().iter_slices(200)), Filtering(), WordLists(), 60
-    ):
+    for tokenised in tokenised_spans(map(Batch, stream.frame().iter_slices(200)), Filtering(), WordLists(), 60):
         shard.rank([pack(tokenised, ranking)])
         sizes.append(shard.keywords)
     assert 0 < max(sizes[20:]) < 1.1 * max(sizes[:20])
@@ -146,7 +144,7 @@ def test_the_same_people_posting_three_times_as_much_burst_nothing():
     assert all_keywords(stream.detect()) == []
 
 
-def test_a_huge_event_neither_makes_later_tokenised_burst_nor_hides_a_small_one():
+def test_a_huge_event_neither_makes_later_words_burst_nor_hides_a_small_one():
     stream = Stream(minutes=14, posts=600)
     for _ in range(2000):
         stream.post(3, " ".join(stream.rng.sample(vocabulary(30, "event"), 7)))

@@ -18,7 +18,7 @@ from upwell.stages.pack import pack
 from upwell.stages.shard import Shard
 from upwell.text.tokenised_span import tokenise_span
 from upwell.text.upgrade import keyed_anew
-from upwell_services.ranker.shards import ShardSnapshot
+from upwell_services.ranker.owned_shard import ShardSnapshot
 
 STORED = Path(__file__).parents[1] / "kafka/stored/schema-1"
 RANKING = Ranking(window=60, top=0)
@@ -39,7 +39,7 @@ def lists_after_the_upgrade(*added):
         posts = piece.posts.with_columns(pl.col("text") + suffixes, pl.col("window") + later)
         span = replace(piece.closes, first=piece.closes.first + later, last=piece.closes.last + later)
         tokenised = tokenise_span([Filter(Filtering()).clean(Piece(piece.span, posts, span))])
-        ranked = lists.rank([shard.rank([pack(tokenised, RANKING)])], tokenised, np.zeros(len(posts), bool))
+        ranked = lists.rank_parts([shard.rank([pack(tokenised, RANKING)])], [(tokenised, np.zeros(len(posts), bool))])
         yield set(keywords(ranked[span.last]))
 
 

@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import islice
-from typing import NotRequired, Self, TypedDict
+from typing import NotRequired, TypedDict
 
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array
 from upwell.model.language_codes import ANY_LANGUAGE, CODES, LANGUAGE_COUNT, UNKNOWN
 from upwell.model.messages import Burst, LanguageRanking
 from upwell.scoring.burstiness import Noise
@@ -21,7 +20,6 @@ from upwell.scoring.scores import score_for
 from upwell.scoring.second_look import Part, look_up
 from upwell.settings.detection import Ranking
 from upwell.text.keywords import LANGUAGE_BITS
-from upwell.text.tokenised_span import TokenisedPosts
 
 # So many of a list's best keywords are remembered, to find habits among them.
 NOTED = 50
@@ -42,10 +40,6 @@ class ListsState:
     noise: Noise = field(default_factory=Noise)
     habits: HabitsState = field(default_factory=HabitsState)
 
-    @classmethod
-    def of_first_release(cls, noise: Noise) -> Self:
-        return cls(noise)
-
 
 class KeywordLists:
     """Writes the keyword lists of each span in turn."""
@@ -58,11 +52,6 @@ class KeywordLists:
     @property
     def state(self) -> ListsState:
         return ListsState(self._noise, self._habits.state)
-
-    def rank(
-        self, candidates: Sequence[Candidates], tokenised: TokenisedPosts, discounted: Array
-    ) -> defaultdict[int, WindowLists]:
-        return self.rank_parts(candidates, [(tokenised, discounted)])
 
     def rank_parts(self, candidates: Sequence[Candidates], parts: Sequence[Part]) -> defaultdict[int, WindowLists]:
         """Takes every shard's candidates, and the span's posts in stream order. Empty windows can be looked up too."""
@@ -101,7 +90,7 @@ class KeywordLists:
         # One spelling can have two keys, since languages differ in which accents matter.
         rows = rows.unique(["window", "language", "spelling"], keep="first", maintain_order=True)
         lists: Lists = defaultdict(list)
-        fields = rows.select("spelling", "score", "count", "expected", "dispersion", "number").iter_rows()
+        fields = rows.select("spelling", "score", "count", "expected", "dispersion").iter_rows()
         for own, row, words in zip(
             rows["window", "language"].iter_rows(), fields, rows["words"].to_list(), strict=True
         ):

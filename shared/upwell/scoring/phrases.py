@@ -18,8 +18,7 @@ class Keyword(NamedTuple):
     voices: int
     expected: float
     dispersion: float
-    number: int  # In `Uses`.
-    words: frozenset[int]  # Stopwords left out.
+    words: frozenset[int]  # The keys of those that are no stopwords.
 
 
 def without_fragments(keywords: Sequence[Keyword]) -> list[Keyword]:

@@ -80,7 +80,3 @@ class Shard:
 
     def _memory(self) -> Array:
         return frozen(self.state.memory.view(score_for(self._ranking).memory))
-
-
-def candidates_needed(ranking: Ranking) -> int:
-    return score_for(ranking).candidates_needed
