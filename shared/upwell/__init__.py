@@ -9,10 +9,20 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from upwell.api.detector import Detector
     from upwell.api.functions import demo_posts, find_bursts, find_related, find_stories, read_posts
+    from upwell.explaining.from_posts import explain
     from upwell.model.errors import UpwellError
 
-__all__ = ["Detector", "UpwellError", "demo_posts", "find_bursts", "find_related", "find_stories", "read_posts"]
-_MODULES = {"Detector": "api.detector", "UpwellError": "model.errors"}
+__all__ = [
+    "Detector",
+    "UpwellError",
+    "demo_posts",
+    "explain",
+    "find_bursts",
+    "find_related",
+    "find_stories",
+    "read_posts",
+]
+_MODULES = {"Detector": "api.detector", "explain": "explaining.from_posts", "UpwellError": "model.errors"}
 
 
 def __getattr__(name: str) -> Any:

@@ -39,7 +39,6 @@ def explain(
 
     if files:
         from upwell.explaining.from_posts import explain_batches
-
         from upwell.reading import read_in_order
         from upwell_services.runtime.reading_meter import reported
 

@@ -12,7 +12,7 @@ from upwell.model.errors import UpwellError
 from upwell_services.runtime.tuning import tune
 
 COMMANDS = [
-    *("stories", "detect", "relate", "calibrate", "convert"),
+    *("stories", "detect", "explain", "relate", "calibrate", "convert"),
     *("serve", "tail", "withdraw", "approve", "adjust", "topics"),
 ]
 

@@ -24,7 +24,7 @@ def explain(term: str, posts: Posts, **settings: Any) -> pl.DataFrame:
     `upwell explain`, such as `window="1m"`.
 
     >>> import upwell
-    >>> explain("the", upwell.demo_posts(minutes=3), window="1m")["reason"].to_list()
+    >>> upwell.explain("the", upwell.demo_posts(minutes=3), window="1m")["reason"].to_list()
     ['stopword', 'stopword', 'stopword']
     """
     ranking, filtering, word_lists, reading = settings_from(settings, Ranking, Filtering, WordLists, Reading)

@@ -1,7 +1,6 @@
 """Says for each window why a term was or was not listed, and of which story it was part."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from datetime import datetime
 
 import polars as pl
 
@@ -9,6 +8,7 @@ from upwell.explaining.history import Count
 from upwell.explaining.term import Term
 from upwell.model.messages import Window
 from upwell.model.rules import Rules
+from upwell.model.windows import seconds_of
 from upwell.scoring.scores import score_for
 from upwell.settings.detection import Ranking
 from upwell.text.words import word_keys
@@ -70,12 +70,8 @@ def reported(term: Term, windows: Sequence[Window]) -> pl.DataFrame:
                 (words_of[burst["keyword"]] == term.words, burst["rank"], burst["keyword"]) if burst else [None] * 3
             )
             told = (story["id"], story["title"]) if story else (None, None)
-            rows.append((_start_of(window), *listed, *told))
+            rows.append((seconds_of(window["window_start"]), *listed, *told))
     return pl.DataFrame(rows, _REPORTED, orient="row")
-
-
-def _start_of(window: Window) -> int:
-    return int(datetime.fromisoformat(window["window_start"]).timestamp())
 
 
 def _spellings(window: Window) -> Iterator[str]:
@@ -113,7 +109,7 @@ def from_history(
     rows = pl.DataFrame(known, numbers, orient="row").with_columns(posts=None, count="voices")
     score, (blocked, stopword) = score_for(ranking), term.barred_in_english(rules)
     bursting = pl.col("start").is_in(score.bursting(rows)["start"].implode()) & ~_NO_RISE
-    full = [_start_of(window) for window in windows if 0 < ranking.top <= len(window["bursts"])]
+    full = [seconds_of(window["window_start"]) for window in windows if 0 < ranking.top <= len(window["bursts"])]
     absent = pl.col("voices").is_null()
     tests = {
         "in a phrase": bursting & pl.col("rank").is_not_null(),
@@ -126,7 +122,7 @@ def from_history(
         "no rise": _NO_RISE,
     }
     if windows:  # The shards can be ahead of the merge, whose verdict is then still to come.
-        rows = rows.filter(pl.col("start") <= _start_of(windows[-1]))
+        rows = rows.filter(pl.col("start") <= seconds_of(windows[-1]["window_start"]))
     return _explanation(rows, reported(term, windows), tests)
 
 
