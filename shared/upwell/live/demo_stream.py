@@ -35,52 +35,30 @@ _EVERYDAY = {
         "مع أختي|في الحديقة|بعد الغداء|في العمل|مع الأصدقاء",
     ],
 }
-_OPENING = "Wow,|Just now:|So,|Hearing of it:|Right now:|Well,|Oh,|Again?|Seriously,|Update:"
+# What a witness adds after the news. Without words of their own, the posts would be copies of one another.
+_REMARKS = {
+    "en": [
+        "Heard it|Saw it|Got the news|Found out|Read it|Was told",
+        "at work|after lunch|on the bus|in the park|before class|at home|by the station",
+        "with my sister|from a friend|with the kids|from our neighbour|over coffee|during a podcast",
+    ],
+    "es": _EVERYDAY["es"],
+    "ar": _EVERYDAY["ar"],
+}
+# Each event's language, the sentence that tells it, and what is said of it from its fifth minute.
 _EVENTS = [
-    (
-        "en",
-        _OPENING,
-        "power cut|power cut, a total blackout,",
-        "in {place}.|across {place}.",
-        "No lights|Candles out|Trams stuck",
-    ),
-    (
-        "en",
-        _OPENING,
-        "{place} win|{place} take",
-        "the cup final|the cup final 2-1",
-        "with a penalty|in extra time|at last",
-    ),
-    (
-        "ar",
-        "عاجل:|الآن:|يا ساتر،|انتبهوا،",
-        "عاصفة رملية",
-        "تغطي الميناء|تضرب الميناء|فوق الميناء",
-        "والرؤية معدومة|والطرق مغلقة|منذ دقائق",
-    ),
-    (
-        "en",
-        _OPENING,
-        "a whale|a humpback whale",
-        "in {place} harbour|off {place} harbour",
-        "#whalewatch|by the ferry|and crowds",
-    ),
-    (
-        "es",
-        "Ojo,|Ahora mismo:|Madre mía,|Vaya,",
-        "granizo enorme|tormenta de granizo",
-        "en {place}|sobre {place}",
-        "y calles blancas|y coches rotos",
-    ),
-    (
-        "en",
-        _OPENING,
-        "earthquake|magnitude 5.1 earthquake",
-        "near {place}.|felt in {place}.",
-        "Shaking windows|Everyone outside|Sirens",
-    ),
-    ("en", _OPENING, "a meteor|a green meteor", "over {place}|above {place}", "with a loud boom|in daylight|#fireball"),
-]
+    ("en", "Power cut in {place}, trams stuck.|A power cut has hit {place}.|{place} power cut: no lights.",
+     "Substation fire caused the {place} power cut."),
+    ("en", "{place} win the cup final 2-1.|Cup final won by {place}!|{place} take the cup final on penalties.", None),
+    ("ar", "عاصفة رملية تغطي الميناء.|عاصفة رملية تضرب الميناء.|عاصفة رملية فوق الميناء.", None),
+    ("en", "A whale is in {place} harbour.|Humpback whale seen in {place} harbour!|Whale circling {place} harbour.",
+     "Divers freed the {place} whale from nets."),
+    ("es", "Granizo enorme cae sobre {place}.|Tormenta de granizo en {place}.|El granizo golpea {place}.", None),
+    ("en", "Earthquake felt in {place}.|Strong earthquake shakes {place}.|Magnitude 5.1 earthquake near {place}.",
+     "Bridge closed after the {place} earthquake."),
+    ("en", "A green meteor over {place}!|Meteor explodes above {place}.|Bright meteor seen over {place}.", None),
+]  # fmt: skip
+_FOLLOW_UP_FROM = 4
 _PLACES = [
     first + last for last in ("wick", "haven", "mere", "ford") for first in ("Ash", "Brin", "Cold", "Dun", "Elm")
 ]
@@ -110,9 +88,9 @@ def _minute(seed: int, minute: int) -> pl.DataFrame:
     rows = [post(language, *_EVERYDAY[language]) for language in languages]
     event, age = divmod(minute, EVENT_EVERY)
     if age < EVENT_LASTS:
-        language, *slots = _EVENTS[event % len(_EVENTS)]
-        slots = [slot.format(place=_PLACES[event % len(_PLACES)]) for slot in slots]
-        rows += [post(language, *slots) for _ in range(60 - 7 * age)]
+        language, news, follow_up = _EVENTS[event % len(_EVENTS)]
+        news = (follow_up if follow_up and age >= _FOLLOW_UP_FROM else news).format(place=_PLACES[event % len(_PLACES)])
+        rows += [post(language, news, *_REMARKS[language]) for _ in range(60 - 7 * age)]
     elif age > EVENT_EVERY - 5:
         rows += [(f"Win free gems now https://example.org/{rng.getrandbits(32)}", f"bot_{n}", "en") for n in range(40)]
     rng.shuffle(rows)

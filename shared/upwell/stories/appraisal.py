@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from upwell.compiled import Array, inline, loop
 from upwell.model.language_codes import UNKNOWN
-from upwell.stories.centres import COMPARED_POSTS, length_of, row_in_centre, shared_words
-from upwell.stories.likeness import is_bridge, story_of
+from upwell.stories.centres import COMPARED_POSTS, row_in_centre, shared_words
+from upwell.stories.likeness import has_word, is_bridge, story_of
 from upwell.stories.memory import Memory, post_numbered
 from upwell.stories.rises import LEAST_VOICES, UNSEEN_USES, crowding, latest_posts, surprise
 from upwell.stories.seats import OpenStories, Workspace, absorb
@@ -25,11 +25,11 @@ class Bars(NamedTuple):
     # Each of these multiplies the evidence that is needed.
     update: float = 1.2
     stale: float = 1.5  # An update whose rise began before the story's last message.
-    lone: float = 1.8  # A new story whose posts share nothing but one word.
-    replies: float = 1.8  # Nearly all of the posts are replies.
-    echo: float = 1.8  # The posts say little but the same words.
+    lone: float = 1.5  # A new story whose posts share nothing but one word.
+    replies: float = 1.8  # The same, if nearly all of them are replies.
+    echo: float = 1.2  # The posts say little but the same words.
     # Each recent message adds this share of the evidence for a rise that took `sudden_seconds`; more for a slower one.
-    busy: float = 0.12
+    busy: float = 0.1
     sudden_seconds: float = 30.0
     most_busy: float = 5.0
     # The weight of the other shared words at which a rise's lead is not alone at all.
@@ -37,9 +37,10 @@ class Bars(NamedTuple):
     # A story's messages are this many seconds apart, and those led by the same word this many.
     pause: float = 15.0
     word_pause: float = 120.0
-    # A rise that only looks like a story waits for this many voices. One that may become an update is left to grow
-    # up to that many, if its jump has this share of its score.
+    # A rise waits for this many voices if it only looks like a story, or if its lead is this much alone. One that may
+    # become an update is left to grow up to that many, if its jump has this share of its score.
     doubted_voices: float = 8.0
+    doubted_alone: float = 0.7
     growing_voices: float = 100.0
     growing: float = 0.2
 
@@ -57,15 +58,19 @@ def _surge(memory: Memory, start: int, second: int) -> float:
 
 
 @inline
-def _companions(memory: Memory, rises: Array, rise: Any, shared: Array) -> float:
-    """The scores of the two best other words that rise in the same posts."""
-    best = runner_up = 0.0
+def _companions(memory: Memory, rises: Array, rise: Any, shared: Array) -> tuple[float, float]:
+    """The scores of the two best other words that rise in the same posts, and the weight of all the others.
+
+    The parts of a tag are one word.
+    """
+    best = runner_up = squares = 0.0
     for row in shared:
         word = memory.words[row.word]
         score = min(max(row.rise, rises[word.rise - 1].score if word.rise else 0.0), rise.score)
-        if row.word != rise.word:
+        if row.word != rise.word and 4 * row.parts < 3 * row.posts:
+            squares += row.weight**2
             best, runner_up = max(best, score), max(runner_up, min(best, score))
-    return best + runner_up
+    return best + runner_up, math.sqrt(squares)
 
 
 @loop
@@ -73,15 +78,21 @@ def _needed(memory: Memory, status: Any, members: Array, shared: Array, second: 
     """The evidence that any message needs from these posts. An editor's attention goes first to what is sudden."""
     busy = status.busy * 0.5 ** ((second - status.busy_at) / BUSY_HALF_LIFE)
     needed = min(1 + bars.busy * busy * min(max(took / bars.sudden_seconds, 0.5), 2.0), bars.most_busy)
-    replies = words = repeated = repeats = 0
+    words = repeated = repeats = 0
     for member in members:
-        post = post_numbered(memory, member)
-        replies, words = replies + post.is_reply, words + post.words
+        words += post_numbered(memory, member).words
     for row in shared:
         if 2 * row.posts >= len(members):
             repeated, repeats = repeated + 1, repeats + row.posts
-    needed *= bars.replies if 4 * replies > 3 * len(members) else 1.0
     return bars.evidence * needed * (bars.echo if repeated >= 5 and repeats > 0.6 * words else 1.0)
+
+
+@inline
+def _are_replies(memory: Memory, members: Array) -> bool:
+    replies = 0
+    for member in members:
+        replies += post_numbered(memory, member).is_reply
+    return 4 * replies > 3 * len(members)
 
 
 @loop
@@ -107,6 +118,19 @@ def _beyond_language(memory: Memory, rise: Any, members: Array) -> float:
 
 
 @loop
+def _jump_within(memory: Memory, work: Workspace, rise: Any, first_post: int) -> float:
+    """A rise's jump, against no more than its story's own life. Words that a story has always had are no news."""
+    length, before = memory.clock[0].post - rise.start, rise.start - first_post
+    if before >= 3 * length:
+        return rise.jump
+    if before <= 0:
+        return 0.0
+    since_start = latest_posts(memory, rise.word, rise.start, work.earlier, work.seen)
+    earlier = latest_posts(memory, rise.word, first_post, work.earlier, work.seen) - since_start + UNSEEN_USES
+    return min(rise.jump, surprise(rise.voices, earlier * length / before, earlier))
+
+
+@loop
 def gather(memory: Memory, work: Workspace, rise: Any) -> tuple[int, int]:
     """Put a rise's posts in `work.found`, and their words in `work.shared`. Returns how many there are of each."""
     size = latest_posts(memory, rise.word, rise.start, work.found, work.seen)
@@ -128,10 +152,9 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
         return False
     size, sharing = gather(memory, work, rise)
     members, shared = work.found[: min(size, COMPARED_POSTS)], work.shared[:sharing]
-    evidence, lead_weight = (rise.score + _companions(memory, stories.rises, rise, shared) / 2) * surge, 0.0
-    for word in shared:
-        lead_weight += word.weight * (word.word == rise.word)
-    if size < LEAST_VOICES or not lead_weight or evidence < bars.evidence:
+    companions, company = _companions(memory, stories.rises, rise, shared)
+    evidence = (rise.score + companions / 2) * surge
+    if size < LEAST_VOICES or not has_word(shared, rise.word) or evidence < bars.evidence:
         return False
     for word in shared:
         words[word.word].followed |= 2 * word.posts >= len(members)
@@ -140,17 +163,19 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
     needed = _needed(memory, stories.status[0], members, shared, second, second - began, bars)
     seat, resembles = story_of(memory, stories, members, shared, second, work.sums)
     if seat < 0:
-        company = math.sqrt(max(length_of(shared) ** 2 - lead_weight**2, 0.0))
-        needed *= 1 + (bars.lone - 1) * max(1 - company / bars.company, 0.0)
-        worth_it = evidence >= needed and not (resembles and rise.voices < bars.doubted_voices)
+        alone = max(1 - company / bars.company, 0.0)
+        needed *= 1 + (bars.lone * (bars.replies if _are_replies(memory, members) else 1.0) - 1) * alone
+        doubted = resembles or alone > bars.doubted_alone
+        worth_it = evidence >= needed and not (doubted and rise.voices < bars.doubted_voices)
         worth_it = worth_it and not is_bridge(memory, rise.word, shared, len(members))
     else:
         own, in_centre = stories.seats[seat], row_in_centre(words, stories.centres, seat, rise.word)
         fresh = not own.withdrawn and (in_centre < 0 or second - stories.centres[in_centre].told_at > bars.word_pause)
-        evidence *= rise.jump / rise.score
+        jump = _jump_within(memory, work, rise, own.first_post)
+        evidence *= jump / rise.score
         needed *= bars.update * (bars.stale if began < own.told_at else 1.0)
         worth_it = fresh and evidence >= needed and second - own.told_at >= bars.pause
-        growing = fresh and began >= own.told_at and rise.jump >= bars.growing * rise.score
+        growing = fresh and began >= own.told_at and jump >= bars.growing * rise.score
         if not worth_it and not (growing and rise.voices < bars.growing_voices):
             absorb(memory, stories, work, seat, work.found[:size], shared, second)
     if worth_it:

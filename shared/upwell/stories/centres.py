@@ -9,14 +9,14 @@ from upwell.compiled import Array, inline, loop
 from upwell.stories.memory import MOST_WORDS_A_POST, USES, Memory, post_numbered, uses_now
 from upwell.stories.rises import UNSEEN_USES, surprise
 
-CENTRE_WORDS = 40
+CENTRE_WORDS = 64
 # A rise is judged by this many of its latest posts.
 COMPARED_POSTS = 32
 MOST_SHARED = COMPARED_POSTS * MOST_WORDS_A_POST
 # Posts share a word by more than chance from this log-likelihood ratio up.
 BEYOND_CHANCE = 4.0
 # What a centre keeps of its weights each time that it learns, so that a long story can take up new words.
-KEPT = 0.97
+KEPT = 0.99
 # A long post counts as one of this many words.
 USUAL_WORDS = 9
 
@@ -32,29 +32,37 @@ CENTRE_WORD = np.dtype(
     ]
 )
 # A word that some posts share. `users` has a bit for each of those posts, and `rise` is its surprise in their stretch.
-SHARED_WORD = np.dtype([("word", "i8"), ("posts", "i8"), ("users", "i8"), ("weight", "f8"), ("rise", "f8")])
+# `parts` is in how many of them it is only a part of a tag.
+SHARED_WORD = np.dtype(
+    [("word", "i8"), ("posts", "i8"), ("parts", "i8"), ("users", "i8"), ("weight", "f8"), ("rise", "f8")]
+)
 
 
 @loop
 def shared_words(memory: Memory, members: Array, shared: Array) -> int:
     """Write rows of `SHARED_WORD` for the posts with these numbers, newest first. Returns how many."""
     clock, words, size = memory.clock[0], memory.words, 0
+    uses = 0
     for place, member in enumerate(members):
         post = post_numbered(memory, member)
+        uses += post.words
         for use in range(post.first_use, post.first_use + post.words):
             slot = memory.uses[use & (USES - 1)].word
             if not words[slot].tally:
-                shared[size].word, shared[size].posts, shared[size].users = slot, 0, 0
+                shared[size].word, shared[size].posts, shared[size].parts, shared[size].users = slot, 0, 0, 0
                 words[slot].tally = size = size + 1
             row = shared[words[slot].tally - 1]
+            row.parts += memory.uses[use & (USES - 1)].is_part
             row.posts, row.users = row.posts + 1 - (row.users >> place & 1), row.users | 1 << place
     kept, length = 0, clock.post - members[-1]
+    # Long posts share more words by chance.
+    wordiness = max(uses / len(members) / ((clock.use - USES) / clock.post) / 1.5, 1.0)
     for row in shared[:size]:
         words[row.word].tally, count = 0, row.posts
         if count < 2:
             continue
         earlier = max(uses_now(words[row.word], clock.post) - count, 0) + UNSEEN_USES
-        pace = min(earlier / max(clock.past - count, 1), 1.0)
+        pace = min(wordiness * earlier / max(clock.past - count, 1), 1.0)
         # One use is left out, since any post shares every word with itself.
         others, chance = count - 1, pace * (len(members) - 1)
         if others > chance and others * math.log(others / chance) - others + chance >= BEYOND_CHANCE:

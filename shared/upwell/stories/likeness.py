@@ -7,7 +7,7 @@ from upwell.stories.seats import SEATS, OpenStories
 
 # The cosine of a rise's words with a story's centre at which they are one. It is lower while the story is moving,
 # that is, for this many seconds after its last rise.
-ALIKE, ALIKE_WHILE_MOVING, MOVING_SECONDS = 0.17, 0.08, 1800
+ALIKE, ALIKE_WHILE_MOVING, MOVING_SECONDS = 0.16, 0.07, 3600
 # A rise whose posts have all joined a story already counts as this cosine.
 JOINED = 0.8
 # A word defines a story or a rise if this share of its posts have it.
@@ -20,7 +20,7 @@ def is_name(memory: Memory, slot: int) -> bool:
 
 
 @inline
-def _has(shared: Array, slot: int) -> bool:
+def has_word(shared: Array, slot: int) -> bool:
     found = False
     for row in shared:
         found |= row.word == slot
@@ -43,7 +43,7 @@ def _are_apart(memory: Memory, stories: OpenStories, seat: int, shared: Array, m
                 return False
             common += 1
     for own in stories.centres[seat * CENTRE_WORDS : (seat + 1) * CENTRE_WORDS]:
-        if own.total and own.posts >= DEFINING * stories.seats[seat].learned and not _has(shared, own.word):
+        if own.total and own.posts >= DEFINING * stories.seats[seat].learned and not has_word(shared, own.word):
             story_has = max(story_has, 1 + is_name(memory, own.word))
     return common > 0 and min(rise_has, story_has) >= (1 if common == 1 else 2)
 

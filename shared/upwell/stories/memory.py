@@ -37,8 +37,9 @@ WORD = np.dtype(
         ("voice", "u8"),  # Who used it last.
     ]
 )
-# `back` is how many uses earlier the same word was used. `post` and `voice` have only their low bits.
-USE = np.dtype([("word", "i4"), ("back", "i4"), ("post", "u4"), ("voice", "u4")])
+# `back` is how many uses earlier the same word was used. `post` and `voice` have only some of their bits.
+# `is_part` says that the word was a part of a tag.
+USE = np.dtype([("word", "i4"), ("back", "i4"), ("post", "u2"), ("is_part", "u2"), ("voice", "u4")])
 POST = np.dtype(
     [
         ("first_use", "i8"),
@@ -111,7 +112,7 @@ def post_numbered(memory: Memory, number: int) -> Any:
 @inline
 def post_of(use: Any, now: int) -> int:
     """The whole number of a use's post, given that of a later one."""
-    return now - ((now - np.int64(use.post)) & 0xFFFFFFFF)
+    return now - ((now - np.int64(use.post)) & 0xFFFF)
 
 
 @inline

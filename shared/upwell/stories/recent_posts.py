@@ -1,8 +1,8 @@
 """The text of the posts that the memory still holds, and which of them may be shown."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
 import polars as pl
 
 from upwell.compiled import Array
@@ -38,37 +38,34 @@ class Withdrawals:
         by_id = post_id is not None and (f" {post_id}" in self.posts or f"{name} {post_id}" in self.posts)
         return by_id or (bool(name) and name in self.authors)
 
-    def cover_each(self, posts: pl.DataFrame) -> pl.Series:
-        if not (self.posts or self.authors):
-            return pl.repeat(False, len(posts), eager=True)
-        return pl.Series(list(map(self.cover, posts["id"].to_list(), posts["author"].to_list())), dtype=pl.Boolean)
-
 
 class RecentPosts:
     """Clean posts in stream order, found by their `place`."""
 
     def __init__(self, posts: pl.DataFrame, withdrawals: Withdrawals) -> None:
         self._posts, self.withdrawals = posts, withdrawals
+        self._places = posts["place"].to_numpy() if len(posts) else np.zeros(0, np.int64)
 
     def add(self, posts: pl.DataFrame, passed_over: Array) -> None:
         if 2 * passed_over.sum() > len(posts):  # Or a flood of copies would be held.
             posts = posts.filter(~passed_over)
         if len(posts):
             self._posts = pl.concat([self._posts, posts], how="diagonal") if len(self._posts) else posts
+            self._places = np.concatenate([self._places, posts["place"].to_numpy()])
         if self._posts.width and self._posts.n_chunks() > _MOST_CHUNKS:
             # Through Arrow's plain strings, since Polars' own would keep every buffer that they ever pointed into.
             self._posts = pl.DataFrame(self._posts.rechunk().to_arrow(compat_level=pl.CompatLevel.oldest()))
 
     def forget_before(self, place: int) -> None:
-        if len(self._posts):
-            self._posts = self._posts[self._posts["place"].search_sorted(place) :]
+        if first := int(self._places.searchsorted(place)):
+            self._posts, self._places = self._posts[first:], self._places[first:]
 
-    def that_may_be_shown(self, places: Sequence[int] | Array, rules: Rules) -> pl.DataFrame:
+    def that_may_be_shown(self, places: Array, rules: Rules) -> pl.DataFrame:
         """Those of the posts at these places, which are in order."""
         posts = self._at(places)
-        barred = posts["hidden"].fill_null(False) | self.withdrawals.cover_each(posts)
+        barred = self._barred(posts)
         if rules.blocked_terms or rules.blocked_authors or rules.blocked_sites:
-            barred |= pl.Series(blocked_or_hidden(posts, rules))
+            barred |= blocked_or_hidden(posts, rules)
         return posts.filter(~barred) if barred.any() else posts
 
     def to_store(self, places: Array) -> pl.DataFrame:
@@ -76,9 +73,15 @@ class RecentPosts:
         if not len(places):
             return pl.DataFrame()
         posts = self._at(places)
-        barred = posts["hidden"].fill_null(False) | self.withdrawals.cover_each(posts)
+        barred = pl.Series(self._barred(posts))
         kept = (pl.when(~barred).then(name).alias(name) for name in ("text", "prepared", "url", "author", "id"))
         return posts.with_columns(*kept, hidden=barred)
 
-    def _at(self, places: Sequence[int] | Array) -> pl.DataFrame:
-        return self._posts[self._posts["place"].search_sorted(pl.Series(places))]
+    def _barred(self, posts: pl.DataFrame) -> Array:
+        barred = np.array(posts["hidden"].to_list(), np.bool_)
+        if self.withdrawals.posts or self.withdrawals.authors:
+            barred |= list(map(self.withdrawals.cover, posts["id"].to_list(), posts["author"].to_list()))
+        return barred
+
+    def _at(self, places: Array) -> pl.DataFrame:
+        return self._posts[self._places.searchsorted(places)]

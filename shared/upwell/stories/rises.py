@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from upwell.compiled import Array, inline, loop
-from upwell.stories.memory import POSTS, USES, Memory, post_of
+from upwell.stories.memory import POSTS, USES, Memory, post_numbered, post_of
 
 LEAST_VOICES, MOST_VOICES = 4, 128
 LEAST_RISE = 6.0
@@ -21,6 +21,8 @@ SEEN_SLOTS = 2048
 LATELY = 20
 # Past uses credited to every word, so that a new one has an expected count.
 UNSEEN_USES = 0.3
+# A silence of this many of its usual gaps ends a word's run.
+LONG_SILENCE = 20
 # The variance of a word's pace, as a share of its square.
 DRIFT = 0.01
 
@@ -45,11 +47,18 @@ def crowding(share: float) -> float:
 
 
 @inline
-def is_worth_a_look(word: Any, post: int, past: float) -> bool:
-    """Count a use into the word's run, which starts again whenever it falls under about twice the expected count."""
+def is_worth_a_look(word: Any, post: int, silence: int, past: float) -> bool:
+    """Count a use into the word's run, which starts again whenever it falls under about twice the expected count.
+
+    A long `silence`, in posts since the word's last use, ends its run and a raised pace.
+    """
+    word.pace = min(word.pace, 4 / (1 + silence))
+    paused = word.run >= 2 * LEAST_VOICES and silence * word.run > LONG_SILENCE * (
+        word.last_post - silence - word.run_from
+    )
     pace = max(word.pace, (word.uses - word.run + UNSEEN_USES) / past)
     expected = pace * (post - word.run_from)
-    if word.run <= expected * 2 / (1 + pace) or post - word.run_from >= POSTS:
+    if word.run <= expected * 2 / (1 + pace) or paused or post - word.run_from >= POSTS:
         word.run_from, word.run, word.next_look, word.pace = post, 1, LEAST_VOICES, word.pace * 0.95
         return False
     word.run += 1
@@ -69,11 +78,10 @@ def latest_posts(memory: Memory, slot: int, since: int, found: Array, seen: Arra
     since = max(since, clock.oldest)
     number, size, steps = memory.words[slot].last_use, 0, 0
     seen[:] = 0
-    while number >= clock.use - USES + 1 and size < len(found) and steps < 4 * WALKED:
+    first_use = post_numbered(memory, since).first_use if since < clock.post else clock.use
+    while number >= first_use and size < len(found) and steps < 4 * WALKED:
         use = uses[number & (USES - 1)]
         post, place = post_of(use, clock.post), use.voice & (SEEN_SLOTS - 1)
-        if post < since:
-            break
         while seen[place] != 0 and seen[place] != use.voice:
             place = (place + 1) & (SEEN_SLOTS - 1)
         if seen[place] == 0:

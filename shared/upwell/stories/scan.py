@@ -1,5 +1,6 @@
 """The loop over posts: remember each, let it join a story, notice which words rise, and appraise those each second."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,7 +52,8 @@ def _look(memory: Memory, stories: OpenStories, work: Workspace, slot: int, seco
         rises[word.rise - 1] = rise
     elif not word.rise and rise.score >= LEAST_RISE and status.rises < MOST_RISES:
         word.rise = status.rises = status.rises + 1
-    if word.followed:
+    # A run is reported each time that it has grown by about half.
+    if word.followed and int(2 * math.log2(word.run)) != int(2 * math.log2(word.next_look)):
         run, began = work.runs[work.logged[1]], post_numbered(memory, word.run_from).second
         run.key, run.began, run.until, run.voices = memory.keys[slot], began, second, word.run
         work.logged[1] += 1
@@ -89,12 +91,14 @@ def _take(memory: Memory, stories: OpenStories, work: Workspace, arrivals: Arriv
         if word.last_use >= post.first_use or post.words == MOST_WORDS_A_POST:
             continue
         use = memory.uses[clock.use & (USES - 1)]
-        use.word, use.post, use.voice = slot, number & 0xFFFFFFFF, short_voice
+        use.word, use.post, use.voice = slot, number & 0xFFFF, short_voice
+        use.is_part = arrivals.words.is_part[place]
         use.back, word.last_use = min(clock.use - word.last_use, USES), clock.use
         clock.use, post.words = clock.use + 1, post.words + 1
         if word.voice != post.voice:
+            silence = number - word.last_post
             word.uses, word.last_post, word.voice = uses_now(word, number) + 1, number, post.voice
-            if is_worth_a_look(word, number, clock.past):
+            if is_worth_a_look(word, number, silence, clock.past):
                 _look(memory, stories, work, slot, post.second)
     seat, fit = best_fit(memory, stories.centres, post, work.sums)
     if fit >= FITS:

@@ -23,14 +23,14 @@ SEATS, MOST_RISES, HEARD_SLOTS, LOGGED = 256, 4096, 1 << 18, 8192
 # A post joins a story from this cosine with its centre up.
 FITS = 0.25
 # A story outlasts its talk by a quiet time, in seconds. That grows from the least to the most as the story gets older.
-LEAST_QUIET, QUIET_BY_AGE, MOST_QUIET = 2 * 3600, 3, 12 * 3600
+LEAST_QUIET, QUIET_BY_AGE, MOST_QUIET = 2 * 3600, 4, 18 * 3600
 # To stay open, it needs this many new voices in each quiet time, and this share of those that it has had.
 LEAST_TALK, TALK_SHARE = 2, 0.02
 
-# Times are Unix seconds. `learned` is the number of posts that the centre was learned from, last at `learned_at`.
-SEAT = np.dtype(
-    [(name, "i8") for name in ("story", "voices", "began", "ends", "told_at", "learned", "learned_at", "withdrawn")]
-)
+# Times are Unix seconds, but `first_post` is a post's number. `learned` is the number of posts that the centre was
+# learned from, last at `learned_at`.
+_FIELDS = "story", "voices", "began", "first_post", "ends", "told_at", "learned", "learned_at", "withdrawn"
+SEAT = np.dtype([(name, "i8") for name in _FIELDS])
 # The rises of the open second and how many have been appraised; and the messages lately, as counted at `busy_at`.
 STATUS = np.dtype([("rises", "i8"), ("appraised", "i8"), ("busy", "f8"), ("busy_at", "i8")])
 # A post joined a story. `second` is when that was decided, or 0 if it joined as it came.
@@ -53,6 +53,7 @@ class Workspace(NamedTuple):
     """Room for the kernels to work in, and what they report. None of it is state."""
 
     found: Array
+    earlier: Array
     seen: Array
     shared: Array
     sums: Array
@@ -68,7 +69,7 @@ def no_open_stories() -> OpenStories:
 
 
 def new_workspace() -> Workspace:
-    room = np.zeros(WALKED, np.int64), np.zeros(SEEN_SLOTS, np.uint32), np.zeros(MOST_SHARED, SHARED_WORD)
+    room = *np.zeros((2, WALKED), np.int64), np.zeros(SEEN_SLOTS, np.uint32), np.zeros(MOST_SHARED, SHARED_WORD)
     logs = np.zeros(2, np.int64), np.zeros(LOGGED + WALKED, JOINING), np.zeros(LOGGED + WALKED, RUN)
     return Workspace(*room, np.zeros(SEATS), np.zeros(1, PROPOSAL), *logs)
 
@@ -99,7 +100,7 @@ def absorb(
     for member in members[::-1]:
         post = post_numbered(memory, member)
         best, fit = best_fit(memory, stories.centres, post, work.sums)
-        if post.story != own.story and best == seat and (fit >= FITS or own.learned == compared):
+        if post.story != own.story and (own.learned == compared or (best == seat and fit >= FITS)):
             join(stories, work, seat, post, second)
     for row in shared:
         if 2 * row.posts >= compared:

@@ -61,8 +61,9 @@ class Tracker:
             if why == PROPOSED:
                 return self._proposal()
 
-    def seat_new_story(self, seat: int, number: int, began: int, second: int) -> None:
-        self.stories.seats[seat] = (number, 0, began, second + LEAST_QUIET, second, 0, second, 0)
+    def seat_new_story(self, proposal: Proposal, seat: int, number: int, began: int) -> None:
+        second, first_post = proposal.second, proposal.members[-1]
+        self.stories.seats[seat] = (number, 0, began, first_post, second + LEAST_QUIET, second, 0, second, 0)
 
     def accept(self, proposal: Proposal, seat: int, told: bool) -> None:
         """Make a rise part of a story, and if it was `told`, let that make the next message wait."""

@@ -30,7 +30,7 @@ TOGETHER = 0.6
 CLEAR = 0.6
 # Two posts say the same if they have this share of their words in common.
 SAME = 0.6
-_TRIED_AS_HEADLINE = 6
+_TRIED_AS_HEADLINE = 4
 
 
 @dataclass(frozen=True)
@@ -95,6 +95,10 @@ class Wording:
         ]
         ranked = sorted(range(len(centrality)), key=lambda post: -centrality[post])
         clear = [post for post in ranked if centrality[post] >= CLEAR * centrality[ranked[0]]]
+        main = set(sorted(self._majority_words(), key=self._weights.__getitem__)[-2:])
+        if len(with_main := [post for post in ranked if main <= self._uses[post].keys()]) >= EXAMPLES:
+            clear = [post for post in clear if post in with_main] or clear
+            ranked = with_main + ranked
         sentences = {post: self._sentence(post) for post in clear[:_TRIED_AS_HEADLINE]}
         chosen = list(dict.fromkeys([max(sentences, key=lambda post: sentences[post][0]), min(clear)]))
         for post in clear:
@@ -102,6 +106,10 @@ class Wording:
                 chosen.append(post)
         chosen = list(dict.fromkeys(chosen + ranked))[:EXAMPLES]
         return [Quote(self._example(post), (sentences.get(post) or self._sentence(post))[1]) for post in chosen]
+
+    def _majority_words(self) -> list[int]:
+        posts_with = Counter(key for uses in self._uses for key in uses)
+        return [key for key, posts in posts_with.items() if 2 * posts > len(self._uses)]
 
     def _phrases(self, posts_with: dict[int, int]) -> dict[tuple[int, ...], Counter[str]]:
         """The spellings of each run of keywords that mostly stand together, the longest first."""

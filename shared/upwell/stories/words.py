@@ -24,6 +24,7 @@ class Words(NamedTuple):
     keys: Array
     tokens: Array
     capitals: Array
+    is_part: Array  # Of a tag.
     blocked: Array  # For each post, whether it has a blocked term.
 
 
@@ -49,18 +50,19 @@ def _is_digits(tokens: Tokens, token: int) -> bool:
 
 
 @kernel
-def _pick(tokens: Tokens, parts: TagParts) -> tuple[Array, Array, Array, Array, Array]:
+def _pick(tokens: Tokens, parts: TagParts) -> tuple[Array, ...]:
     """The fields of `Words`."""
     room, posts = len(tokens.keys) + len(parts.key) + 1, len(tokens.firsts) - 1
     keys, spelled_by, capitals = np.empty(room, np.uint64), np.empty(room, np.int32), np.empty(room, np.int8)
     firsts, blocked = np.zeros(posts + 1, np.int64), np.zeros(posts, np.bool_)
-    size = part = 0
+    is_part, size, part = np.zeros(room, np.bool_), 0, 0
     for post in range(posts):
         for token in range(tokens.firsts[post], tokens.firsts[post + 1]):
             flags = tokens.flags[token]
             blocked[post] |= flags & BLOCKED != 0
             while flags & TAG and part < len(parts.token) and parts.token[part] == token:
                 keys[size], spelled_by[size], capitals[size] = parts.key[part] & ~DIGITS_BIT, token, 0
+                is_part[size] = not parts.whole[part]
                 size, part = size + 1, part + 1
             keys[size], spelled_by[size] = tokens.keys[token] & ~DIGITS_BIT, token
             capitals[size] = _capital(tokens, token, token == tokens.firsts[post])
@@ -68,4 +70,4 @@ def _pick(tokens: Tokens, parts: TagParts) -> tuple[Array, Array, Array, Array, 
                 keys[size] |= DIGITS_BIT
             size += flags & (STOP | WEAK | TAG | HANDLE) == 0
         firsts[post + 1] = size
-    return firsts, keys[:size], spelled_by[:size], capitals[:size], blocked
+    return firsts, keys[:size], spelled_by[:size], capitals[:size], is_part[:size], blocked

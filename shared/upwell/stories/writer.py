@@ -51,7 +51,7 @@ class MessageWriter:
     def begin(self, proposal: Proposal, seat: int, number: int, wording: Wording, keywords: list[str]) -> None:
         second, quotes = proposal.second, wording.quotes()
         began = min(second, *(seconds_of(quote.example["created_at"]) for quote in quotes))
-        self._tracker.seat_new_story(seat, number, began, second)
+        self._tracker.seat_new_story(proposal, seat, number, began)
         self._tracker.accept(proposal, seat, told=True)
         story = f"{iso(second).replace('-', '').replace(':', '')}-{number}"
         first = StoryMessage(

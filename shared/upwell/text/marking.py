@@ -7,10 +7,9 @@ from upwell.compiled.hashing import mix
 from upwell.model.rules import Rules
 from upwell.text.accents import Accents, accents, accents_in
 from upwell.text.blocking import flag_blocked
-from upwell.text.stopwords import built_in_stopwords, flag_stopwords
+from upwell.text.stopwords import flag_stopwords
 from upwell.text.tokens import ACCENTED, Tokens
 
-__all__ = ["built_in_stopwords", "mark"]
 
 
 def mark(tokens: Tokens, languages: Array, rules: Rules) -> None:
