@@ -25,6 +25,15 @@ def inert(text: str) -> str:
     return f"'{text}" if text.startswith(_FORMULA_STARTS) else text
 
 
+def without_guard(cell: str) -> str:
+    """Takes off the apostrophe that `inert` added.
+
+    >>> without_guard("'@nasa"), without_guard("'tis")
+    ('@nasa', "'tis")
+    """
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+
+
 def csv_header(columns: Sequence[str]) -> bytes:
     """With a byte order mark, without which Excel garbles Arabic."""
     return f"{','.join(columns)}\r\n".encode("utf-8-sig")

@@ -1,14 +1,12 @@
 """Pairs as a CSV file for people who edit term bases, and their decisions read back from it."""
 
-import csv
-import io
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, get_args
 
 from upwell.model.errors import UpwellError
 from upwell.model.language_codes import CODES, number_of
-from upwell.output.display import printable
+from upwell.output.spreadsheet import csv_header, csv_rows, without_guard
 from upwell.reading import read_columns
 from upwell.relations.decisions import Decision, Decisions, unlisted
 from upwell.relations.messages import Kind, Relation
@@ -19,36 +17,18 @@ COLUMNS = [
     *("decision", "kind", "group", "subject", "score", "form", "shared", "expected", "adjacent", "contexts"),
     *("example", "other_example", "lang_a", "lang_b", "listed_kind"),
 ]
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _ACCEPTED = {"accept": True, "accepted": True, "yes": True, "reject": False, "rejected": False, "no": False}
 _NO_KIND = "none"
 
 
-def inert(term: str) -> str:
-    """A cell that a spreadsheet takes as text.
-
-    >>> inert("=1+1"), inert("@nasa"), inert("#artemis")
-    ("'=1+1", "'@nasa", '#artemis')
-    """
-    term = printable(term).strip()
-    return f"'{term}" if term.startswith(_FORMULA_STARTS) else term
-
-
 def relations_csv(relations: Sequence[Relation], decisions: Decisions = ()) -> bytes:
-    """Group by group, and then the decisions on other pairs, so that the file can always replace the last one.
-
-    It is UTF-8 with a byte order mark, without which Excel garbles Arabic.
-    """
+    """Group by group, and then the decisions on other pairs, so that the file can always replace the last one."""
     rows = [_row(pair) for pair in sorted(relations, key=lambda pair: pair["group"] or len(relations) + 1)]
     for decision in unlisted(decisions, relations):
         rows.append(decision._asdict() | {"decision": "accept" if decision.accepted else "reject"})
-    text = io.StringIO()
-    csv.writer(text).writerow(COLUMNS)
     for row in rows:
         row["listed_kind"] = row["kind"] or _NO_KIND  # Shows later whether `kind` was edited.
-    cells = ([inert(cell) if isinstance(cell, str) else cell for cell in map(row.get, COLUMNS)] for row in rows)
-    csv.writer(text, quoting=csv.QUOTE_NONNUMERIC).writerows(cells)
-    return text.getvalue().encode("utf-8-sig")
+    return csv_header(COLUMNS) + csv_rows(COLUMNS, rows)
 
 
 def _row(pair: Relation) -> dict[str, Any]:
@@ -89,9 +69,7 @@ def _decision(row: dict[str, Any]) -> Decision | None:
         raise ValueError(f"the decision {row['decision']!r:.40} is neither accept nor reject")
     if not (row["a"] and row["b"]):
         raise ValueError("a decision needs both terms")
-    a, b = (
-        term[1:] if term[1:].startswith(_FORMULA_STARTS) and term[0] == "'" else term for term in (row["a"], row["b"])
-    )
+    a, b = without_guard(row["a"]), without_guard(row["b"])
     languages = (CODES[number_of(row[name] or "")] for name in ("lang_a", "lang_b"))
     return Decision(
         a, b, _ACCEPTED.get(verdict, True), next((known for known in kinds if known == kind), None), *languages
