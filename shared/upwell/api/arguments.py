@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import Field, fields
 from datetime import timedelta
 from os import PathLike
+from os.path import expanduser
 from typing import Any
 
 import polars as pl
@@ -18,7 +19,7 @@ from upwell.model.posts import SCHEMA, Batch
 from upwell.reading import read_in_order, read_table
 from upwell.settings.reading import Reading
 
-# A Polars, pandas or Arrow table, or the path of a file, or a list of paths.
+# A Polars, pandas or Arrow table, a list of dictionaries, the path of a file, or a list of paths.
 Posts = Any
 
 
@@ -57,9 +58,9 @@ def for_callers(message: str) -> str:
     """A message that names arguments where it named flags.
 
     >>> for_callers("name the column with --text-field")
-    'name the column with text_field'
+    'name the column with `text_field`'
     """
-    return re.sub(r"(?<![\w'\"-])--([a-z][a-z-]*)", lambda flag: flag[1].replace("-", "_"), message)
+    return re.sub(r"(?<![\w'\"-])--([a-z][a-z-]*)", lambda flag: f"`{flag[1].replace('-', '_')}`", message)
 
 
 @contextmanager
@@ -71,21 +72,35 @@ def naming_arguments() -> Iterator[None]:
 
 
 def batches_of(posts: Posts, reading: Reading, size: int = 30_000) -> Iterator[Batch]:
-    """Posts in time order. A warning says which records were skipped."""
+    """Posts in time order. Warnings say which records were skipped, and if no author was found."""
     skipped: Counter[str] = Counter()
+    cautions: list[str] = []
 
     def note(batch: Batch) -> Batch:
         skipped.update(record.reason for record in batch.rejected)
+        cautions.extend(for_callers(line) for line in batch.notes if line.startswith("No author"))
         return batch
 
     paths = [posts] if isinstance(posts, str | PathLike) else posts
     if isinstance(paths, list | tuple) and paths and all(isinstance(path, str | PathLike) for path in paths):
-        yield from map(note, read_in_order(list(map(str, paths)), reading, growth=2))
+        yield from map(note, read_in_order(list(map(expanduser, paths)), reading, growth=2))
     else:
-        yield from map(Batch, read_table(posts, reading, note).iter_slices(size))
+        yield from map(Batch, read_table(_table(posts), reading, note).iter_slices(size))
     if skipped:
         reasons = ", ".join(f"{count:,} {reason}" for reason, count in skipped.most_common())
-        warnings.warn(f"Upwell skipped {skipped.total():,} records: {reasons}", stacklevel=2)
+        cautions.append(f"Upwell skipped {skipped.total():,} records: {reasons}")
+    for caution in cautions:
+        warnings.warn(caution, stacklevel=1)  # This may be another thread than the caller's.
+
+
+def _table(posts: Posts) -> Any:
+    if isinstance(posts, list | tuple) and all(isinstance(post, Mapping) for post in posts):
+        return pl.DataFrame(list(posts), infer_schema_length=None, strict=False)  # Any row may bring a new key.
+    if isinstance(posts, pl.LazyFrame | Mapping) or any(
+        hasattr(posts, mark) for mark in ("columns", "__arrow_c_stream__")
+    ):
+        return posts
+    raise TypeError(f"posts must be a table, a list of dictionaries or the path of a file, not {type(posts).__name__}")
 
 
 def whole(batches: Iterator[Batch]) -> pl.DataFrame:

@@ -17,7 +17,7 @@ from upwell.stages.streaming import sequenced, up_to
 from upwell.stories.summary import Summary
 from upwell.text.rule_files import RuleFiles
 
-_EXAMPLE = pl.Struct(dict.fromkeys(["id", "created_at", "author", "url", "text"], pl.String))
+_EXAMPLE = pl.Struct(dict.fromkeys(["id", "created_at", "author", "url", "text", "lang"], pl.String))
 _STORY = {"headline": pl.String, "title": pl.String, "keywords": pl.List(pl.String)}
 _MESSAGES = {
     **dict.fromkeys(["id", "story", "state", "at", "began"], pl.String),
@@ -49,9 +49,9 @@ def read_posts(*sources: Posts, **settings: Any) -> pl.DataFrame:
     `timezone`, `encoding` and `date_order`. A warning says if records were skipped.
 
     >>> import polars as pl, upwell
-    >>> table = pl.DataFrame({"when": ["2030-05-04 09:20"], "message": ["Fog on the coast"]})
-    >>> upwell.read_posts(table, time_field="when").select("created_at", "text").row(0)[1]
-    'Fog on the coast'
+    >>> table = pl.DataFrame({"when": ["2030-05-04 09:20"], "user": ["ana"], "message": ["Fog on the coast"]})
+    >>> upwell.read_posts(table, time_field="when").select("author", "text").row(0)
+    ('ana', 'Fog on the coast')
     """
     [reading] = settings_from(settings, Reading)
     if not sources:
@@ -73,8 +73,8 @@ def demo_posts(minutes: int = 120) -> pl.DataFrame:
 def find_stories(posts: Posts, *, summary: bool = False, **settings: Any) -> pl.DataFrame:
     """What `upwell stories` prints: one row a message or, with `summary`, one row a story, the biggest first.
 
-    `posts` is a Polars, pandas or Arrow table in any order, or the path of a file. The settings are the command's
-    flags, such as `since="2030-05-04"`, `sensitivity=2` or `languages=["en"]`.
+    `posts` is a Polars, pandas or Arrow table, a list of dictionaries or the path of a file, in any order. The settings
+    are the command's flags, such as `since="2030-05-04"`, `sensitivity=2` or `languages=["en"]`.
 
     >>> import upwell
     >>> upwell.find_stories(upwell.demo_posts(minutes=30)).select("state", "headline").row(0)  # doctest: +ELLIPSIS
@@ -118,9 +118,15 @@ def find_related(
     `decisions` is the path of an edited CSV file. The settings are the command's other flags, such as `days=14`.
 
     >>> import upwell
-    >>> upwell.find_related(upwell.demo_posts(minutes=1))  # doctest: +ELLIPSIS
-    Traceback (most recent call last):
-    upwell.model.errors.UpwellError: ...day...
+    >>> def text(day, person):  # A strike comes up on three days, and the ferries on the day after each.
+    ...     topic = "strike" if day in (4, 11, 23) else "ferries" if day in (5, 12, 24) else "lunch"
+    ...     return f"{topic if person < 30 else 'coffee'} {day}x{person}"
+    >>> posts = [
+    ...     {"time": f"2030-05-{day:02} 12:00", "author": f"user{person}", "text": text(day, person), "lang": "en"}
+    ...     for day in range(1, 31) for person in range(100)
+    ... ]
+    >>> upwell.find_related(posts, term="strike").select("a", "b", "lag_days").row(0)
+    ('strike', 'ferries', 1)
     """
     from upwell.relations.frames import related_frame
 

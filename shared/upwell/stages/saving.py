@@ -24,6 +24,8 @@ class Saved:
 
 def save(path: str | Path, saved: Saved) -> None:
     """The file is replaced whole or not at all. Only its owner can read it, since it holds posts."""
+    if not Path(path).parent.is_dir():
+        raise UpwellError(f"cannot save {path}: there is no folder {Path(path).parent}")
     with tempfile.NamedTemporaryFile(dir=Path(path).parent, prefix=f".{Path(path).name}.", delete=False) as file:
         try:
             file.write(wire.encode(saved))
