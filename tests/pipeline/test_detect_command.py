@@ -1,17 +1,11 @@
 import json
-import os
 import signal
 import subprocess
-import sys
 
 import pytest
 
-from tests.support.streams import Stream
-
-
-def upwell(*arguments, stdin=None, **variables):
-    command = [sys.executable, "-m", "upwell_services", *arguments]
-    return subprocess.run(command, input=stdin, env=os.environ | variables, capture_output=True, text=True, check=False)
+from tests.support.commands import UPWELL, csv_rows, printed, unread, upwell
+from tests.support.streams import Stream, all_keywords
 
 
 @pytest.fixture(scope="module")
@@ -79,9 +73,27 @@ def test_a_mistake_gets_one_line(arguments, cause):
     assert cause in line
 
 
+def test_the_report_is_whole_when_nobody_reads_the_output(stream, tmp_path):
+    path = stream.write(tmp_path / "posts.jsonl")
+    printed("detect", path, "--window=1m", "--report", tmp_path / "read.html")
+    assert unread("detect", path, "--window=1m", "--report", tmp_path / "unread.html").returncode == 0
+    assert (tmp_path / "unread.html").read_bytes() == (tmp_path / "read.html").read_bytes()
+
+
+def test_csv_has_a_row_for_each_keyword_and_no_formula(tmp_path):
+    stream = Stream()
+    stream.event(20, "@harbourmaster")
+    path = stream.write(tmp_path / "posts.jsonl")
+    rows = csv_rows(upwell("detect", path, "--window=1m", "--format=csv").stdout)
+    assert len(rows) == len(all_keywords(stream.detect()))
+    assert {"window_start": "2024-03-01T12:20:00Z", "keyword": "'@harbourmaster", "count": "50"} in [
+        {name: row[name] for name in ("window_start", "keyword", "count")} for row in rows
+    ]
+
+
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
 def test_the_report_is_whole_while_the_board_stays_up_until_a_signal(stop, tmp_path):
-    command = [sys.executable, "-m", "upwell_services", "detect", "--source=demo", "--board", "--report=run.html"]
+    command = [*UPWELL, "detect", "--source=demo", "--board", "--report=run.html"]
     with subprocess.Popen(
         command,
         cwd=tmp_path,

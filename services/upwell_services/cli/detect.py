@@ -28,5 +28,5 @@ def detect(format: str, ranking: Ranking, **given: Any) -> None:
                 outcome.add(window)
             run.write(printer(results.windows))
         run.write(printer([]))
-        if advice := outcome.advice():
+        if not (run.stopped or run.resumed) and (advice := outcome.advice()):
             say(advice)

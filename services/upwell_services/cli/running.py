@@ -7,7 +7,7 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from upwell.model.errors import UpwellError
+from upwell.model.rules import Adjustments, Rules
 from upwell.model.windows import format_window
 from upwell.settings.board import BoardSettings
 from upwell.settings.detection import Filtering, Ranking, WordLists
@@ -67,21 +68,28 @@ class Run:
 
         logging.basicConfig(format="%(message)s")
         logging.getLogger("upwell").setLevel(logging.INFO)
-        saved = _load(given.state, ranking) if given.state else None
+        saved = _load(given.state) if given.state else None
+        if saved:
+            if not windows:  # `stories` has no flags for the keyword lists.
+                ranking = replace(_in_force(saved)[0], sensitivity=ranking.sensitivity, score=ranking.score)
+            _check_fits(saved, given, ranking)
         inputs = saved.inputs if saved else InputState() if given.state else None
         self.input = Input(given.files, given.live, given.reading, given.word_lists, inputs)
 
         from upwell.stages.pipeline import Pipeline  # Only now, so that the files are read while this loads.
 
         windows = windows or bool(given.report or given.board or given.state)
-        self.pipeline = Pipeline(ranking, given.filtering, saved and saved.pipeline, self.input.synthetic, windows)
-        self._given, self._ranking, self._meter = given, ranking, ReadingMeter()
+        self._started_with = (saved.ranking, saved.filtering) if saved else (ranking, given.filtering)
+        self.pipeline = Pipeline(*self._started_with, saved and saved.pipeline, self.input.synthetic, windows)
+        if saved and _in_force(saved) != (ranking, given.filtering):
+            self._adjust(vars(ranking) | vars(given.filtering))
+        self._given, self._meter = given, ReadingMeter()
         self._running, self._staying = ExitStack(), ExitStack()
         self._pages: list[Any] = []
-        self._interrupted = False
+        self.resumed, self.stopped, self._all_saved = bool(saved), False, False
 
     def __enter__(self) -> "Run":
-        if self._given.state:
+        if self._given.state or self._given.live.source:  # What has been read is then still counted.
             for number in signal.SIGINT, signal.SIGTERM:
                 signal.signal(number, self._stop)
         else:
@@ -100,15 +108,23 @@ class Run:
 
     def __exit__(self, *error: Any) -> None:
         with self._staying:
+            if self.stopped and not error[0]:
+                self._running.__exit__(KeyboardInterrupt, KeyboardInterrupt(), None)  # A report says that it is cut.
+                if self._all_saved and self._given.live.source:  # That is how a live run ends well.
+                    return
+                raise KeyboardInterrupt
             self._running.__exit__(*error)
-            if self._given.board and not error[0] and not self._interrupted:
+            if self._given.board and not error[0]:
                 say("The board stays up until Ctrl-C.")
                 with suppress(KeyboardInterrupt):
                     while True:
                         time.sleep(0.2)
 
     def results(self, counted: Callable[[], str], until: int | None = None) -> Iterator["Results"]:
-        """Each step's results, fit for showing. `counted` words the end of the last line on standard error."""
+        """Each step's results, fit for showing, until the input ends or the run is `stopped` by a signal.
+
+        `counted` words the end of the last line on standard error.
+        """
         try:
             for results in self._steps(until):
                 shown = results._make([self.input.shown(message) for message in own] for own in results)
@@ -121,18 +137,20 @@ class Run:
                 if any(window["posts"] > LARGE_WINDOW for window in shown.windows):
                     return_free_memory()
         except KeyboardInterrupt:
+            self.stopped = True
+        for number in signal.SIGINT, signal.SIGTERM:
+            signal.signal(number, signal.default_int_handler)
+        if self.stopped and not self._all_saved:
             say("Stopped; the open window was not counted.")
-            self._summarise(counted())
-            raise
         self._summarise(counted())
 
     def write(self, output: bytes) -> None:
-        """If nobody reads the output any longer, a report, a board or a state is still finished."""
+        """If nobody reads the output any longer, a report or a board is still finished. A state is not saved."""
         try:
             sys.stdout.buffer.write(output)
             sys.stdout.flush()
         except BrokenPipeError:
-            if not (self._pages or self._given.state):
+            if not self._pages:
                 raise
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
@@ -157,19 +175,27 @@ class Run:
         while not ended:
             yield from self.pipeline.run(for_a_while())
             self._save(self._given.state)  # After the results are out, so that a crash can repeat one but lose none.
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-        signal.signal(signal.SIGTERM, signal.default_int_handler)
-        say(f"Saved to {self._given.state}. The last window and second stay open for the next run.")
+        self._all_saved = True
+        saved = "Stopped, and saved" if self.stopped else "Saved"
+        say(f"{saved} to {self._given.state}. The last window and second stay open for the next run.")
+
+    def _adjust(self, wanted: dict[str, Any]) -> None:
+        """As `upwell adjust` does, since the open window must end under the settings that it began with."""
+        from upwell.live import commands
+
+        adjustments = Adjustments(**{field.name: wanted[field.name] for field in fields(Adjustments)})
+        self.pipeline.sequencer.obey(commands.Command(commands.ADJUST, adjustments=adjustments), 0, Rules())
+        say("The settings differ from the last run's. They apply from the next window.")
 
     def _stop(self, number: int, _: object) -> None:
-        self._interrupted = True
+        self.stopped = True
         self.input.stop()
         signal.signal(number, signal.default_int_handler)  # A second signal does not wait.
 
     def _save(self, path: Path) -> None:
         from upwell.stages import saving
 
-        saving.save(path, saving.Saved(self._ranking, self._given.filtering, {}, self.pipeline.state, self.input.state))
+        saving.save(path, saving.Saved(*self._started_with, {}, self.pipeline.state, self.input.state))
 
     def _summarise(self, counted: str) -> None:
         meter = self._meter
@@ -178,13 +204,27 @@ class Run:
         meter.say_notes()
 
 
-def _load(path: Path, ranking: Ranking) -> "Saved | None":
+def _load(path: Path) -> "Saved | None":
     from upwell.stages import saving
 
-    if not path.parent.is_dir():
-        raise UpwellError(f"there is no folder {path.parent} for --state")
-    saved = saving.load(path) if path.exists() else None
-    if saved and (saved.ranking.window, saved.ranking.score) != (ranking.window, ranking.score):
-        flags = f"--window {format_window(saved.ranking.window)} --score {saved.ranking.score}"
-        raise UpwellError(f"{path} was saved with {flags}; give the same, or start afresh with another --state")
-    return saved
+    if not os.access(path.parent, os.W_OK):
+        raise UpwellError(f"--state cannot be saved: the folder {path.parent} is missing or read-only")
+    return saving.load(path) if path.exists() else None
+
+
+def _in_force(saved: "Saved") -> tuple[Ranking, Filtering]:
+    """The settings of the last run."""
+    adjustments = saved.pipeline.sequence.decisions.applied_to(Rules(), sys.maxsize).adjustments
+    return adjustments.applied_to(saved.ranking), adjustments.applied_to(saved.filtering)
+
+
+def _check_fits(saved: "Saved", given: Given, ranking: Ranking) -> None:
+    """Refuses the settings that change what the saved counts mean."""
+    for flag, before, now in (
+        ("--window", format_window(saved.ranking.window), format_window(ranking.window)),
+        ("--score", saved.ranking.score, ranking.score),
+        ("--detector", saved.filtering.detector, given.filtering.detector),
+    ):
+        if before != now:
+            remedy = "give the same, or start afresh with another --state"
+            raise UpwellError(f"{given.state} was saved with {flag} {before}; {remedy}")

@@ -38,7 +38,14 @@ def stories(format: str, summary: bool, period: Period, story_settings: StorySet
                     summed.add(message)
             else:
                 run.write(printer(wanted))
-        rows = summed.rows(run.pipeline.merge.engine.voices_so_far())
-        run.write(SUMMARY.printer(format)(rows) if summary else printer([]))
-        if not states:
-            say("No story: nothing rose far enough above its past, which takes some hundreds of posts to learn.")
+        if summary:
+            run.write(SUMMARY.printer(format)(summed.rows(run.pipeline.merge.engine.voices_so_far())))
+        else:
+            run.write(printer([]))  # A CSV file has its header even if the input was empty.
+        if not (states or run.stopped or run.resumed):
+            learning = "No story: nothing rose far enough above its past, which takes some hundreds of posts to learn."
+            say(
+                learning
+                if period == Period()
+                else "No story in that period. Its times are UTC unless they name a zone."
+            )
