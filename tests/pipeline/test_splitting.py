@@ -1,4 +1,4 @@
-"""No result depends on batches, lanes or shards, nor on a stage being stored and restored."""
+"""No result depends on batches, partitions or shards, nor on a stage being stored and restored."""
 
 import random
 from collections import Counter
@@ -11,48 +11,61 @@ from upwell.live.demo_stream import demo_batches
 from upwell.model import wire
 from upwell.model.posts import Batch
 from upwell.model.rules import Rules
-from upwell.model.spans import Piece
+from upwell.model.spans import Piece, joined
+from upwell.relations.daily_counts import count_days
 from upwell.settings.detection import Filtering, Ranking, WordLists
-from upwell.stages import daily
+from upwell.stages import daily, pack
 from upwell.stages.bags import split_by_keyword
 from upwell.stages.daily import DayCounter
 from upwell.stages.filter import Filter, split_by_author
 from upwell.stages.merge import Merge
-from upwell.stages.pack import pack
-from upwell.stages.pipeline import count_days
+from upwell.stages.pipeline import Pipeline
 from upwell.stages.sequence import Sequencer, split_by_text
 from upwell.stages.shard import Shard
-from upwell.text.tokenised_span import tokenise_span
+from upwell.text.tokenised_span import tokenise_piece
 
 
 def sent(message):
-    kind = wire.tagged(type(message).__name__)(type(message))
+    kind = type(message)
+    if kind not in wire._TAGS:  # A state that is only ever stored inside another.
+        wire.tagged(kind.__name__)(kind)
     return wire.decode(kind, wire.encode(message))
 
 
 def scattered(posts, ranking, rng):
-    lanes = rng.randint(2, 5)
+    """The windows, story messages and days of stages that are split up as the services are."""
+    partitions = rng.randint(2, 5)
     sequencer, pieces = Sequencer(60), []
     for batch in posts.iter_slices(rng.choice([250, 900])):
         pieces += sequencer.add(batch, Rules())
         sequencer = Sequencer(60, sent(sequencer.state))
-    filters, shards = [Filter(Filtering()) for _ in range(lanes)], [Shard(ranking) for _ in range(rng.randint(2, 5))]
-    merge, counter, clean, windows, days = Merge(ranking), DayCounter(60), [[] for _ in range(lanes)], [], []
+    filters = [Filter(Filtering()) for _ in range(partitions)]
+    packers = [pack.Packer(ranking, Rules()) for _ in range(partitions)]
+    shards = [Shard(ranking) for _ in range(rng.randint(2, 5))]
+    merge, counter, windows, stories, days = Merge(ranking), DayCounter(60), [], [], []
     for piece in pieces + sequencer.finish(Rules()):
-        for lane_filter, part in zip(filters, split_by_text(piece, lanes), strict=True):
-            for lane, own in zip(clean, split_by_author(lane_filter.clean(sent(part)), lanes), strict=True):
-                lane.insert(rng.randint(0, len(lane)), sent(own))
-        if piece.closes:
-            bags = zip(
-                *(split_by_keyword(pack(tokenise_span(lane), ranking), len(shards)) for lane in clean), strict=True
-            )
-            candidates = [sent(shard.rank(list(map(sent, own)))) for shard, own in zip(shards, bags, strict=True)]
-            tokenised = tokenise_span([part for lane in clean for part in lane])
-            windows += merge.publish(candidates, tokenised)
-            days += counter.add(tokenised)
-            shards, clean = [Shard(ranking, sent(shard.state)) for shard in shards], [[] for _ in range(lanes)]
-            merge, counter = Merge(ranking, sent(merge.state)), DayCounter(60, sent(counter.state))
-    return windows, days
+        clean, bags = [[] for _ in range(partitions)], [[] for _ in shards]
+        for own_filter, part in zip(filters, split_by_text(piece, partitions), strict=True):
+            for arrived, own in zip(clean, split_by_author(own_filter.clean(sent(part)), partitions), strict=True):
+                arrived.insert(rng.randint(0, len(arrived)), sent(own))
+        for packer, arrived in zip(packers, clean, strict=True):
+            packer.add(tokenise_piece(joined(arrived)))
+            if bag := packer.close(piece.closes) if piece.closes else packer.take():
+                for received, own in zip(bags, split_by_keyword(bag, len(shards)), strict=True):
+                    received.append(sent(own))
+        whole = joined([part for arrived in clean for part in arrived])
+        stories += merge.tell(read := merge.read(whole))
+        merge.hold(read)
+        days += counter.take(whole)
+        if not piece.closes:
+            for shard, received in zip(shards, bags, strict=True):
+                shard.add(received)
+            continue
+        windows += merge.close([sent(shard.rank(received)) for shard, received in zip(shards, bags, strict=True)])
+        packers = [pack.Packer(ranking, Rules()) for _ in packers]
+        shards = [Shard(ranking, sent(shard.state)) for shard in shards]
+        merge, counter = Merge(ranking, sent(merge.state)), DayCounter(60, sent(counter.state))
+    return windows, stories, days
 
 
 def plain(days):
@@ -63,13 +76,16 @@ def plain(days):
 @pytest.mark.parametrize("seed", [1, 2])
 def test_a_scattered_run_equals_one_process(score, seed, monkeypatch):
     monkeypatch.setattr(daily, "ROUND", 1000)
+    monkeypatch.setattr(pack, "BATCH_POSTS", 10)
     starts = [NOON.replace(hour=23, minute=40), NOON.replace(day=2, hour=1, minute=35)]
     posts = pl.concat(batch.posts for start in starts for batch in demo_batches(start, 25, seed))
     posts = posts.with_columns(pl.col("author").str.head(8))  # Authors who post again and again.
     settings = {"score": score, "per_language": seed == 1, "top": 3 * seed}
-    windows, days = scattered(posts, Ranking(window=60, **settings), random.Random(seed))
-    assert windows == detect(posts, **settings)
-    assert all_keywords(windows)
+    ranking = Ranking(window=60, **settings)
+    windows, stories, days = scattered(posts, ranking, random.Random(seed))
+    whole = Pipeline(ranking, Filtering())
+    assert (windows, stories) == whole.take(whole.sequencer.add(posts, Rules()) + whole.sequencer.finish(Rules()))
+    assert all_keywords(windows) and (stories or score == "paper")
     assert plain(days) == plain(count_days([Batch(posts)], Filtering(), WordLists()))
     assert [day.day for day in days] == ["2024-03-01", "2024-03-02"]
 

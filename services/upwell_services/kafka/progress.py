@@ -24,9 +24,6 @@ class Published:
         return getattr(self, topic)[partition] if self.spans else 0
 
 
-Progress = Published
-
-
 class Follower:
     """The latest progress. A stale merge can write an older one, which is passed over."""
 
