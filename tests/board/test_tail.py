@@ -99,3 +99,9 @@ def test_every_reader_names_bluesky_authors_and_leaves_out_those_who_ask(brokers
             for shown in map(json.dumps, [messages(), printed(kafka, "stories"), hook.payloads]):
                 assert "open.example" in shown and "For all" in shown
                 assert "members" not in shown and "shy" not in shown
+
+
+def test_the_table_leads_with_the_headline(brokers):
+    publish(kafka := with_output_topics(brokers), told("Fire\x1b downtown"))
+    table = subprocess.check_output(command(kafka, "stories", "--no-follow", "--format", "table"), text=True)
+    assert table.splitlines()[0].endswith("Fire  downtown") and "\x1b" not in table
