@@ -6,7 +6,7 @@ LOCK := uv pip compile --quiet --universal --python-version 3.11 --no-header --n
 .PHONY: demo install install-dev test lint kafka faults soak bench accuracy schemas lock
 
 demo: install
-	$(BIN)/upwell detect --source demo
+	$(BIN)/upwell stories --source demo
 
 install: .venv/runtime.installed
 install-dev: .venv/dev.installed
