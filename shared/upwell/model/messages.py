@@ -19,7 +19,7 @@ class Burst(TypedDict):
 
 
 class Example(TypedDict):
-    """A post that a reader can check. Its text is as the author wrote it: escape it before board_settings it."""
+    """A post that a reader can check. Its text is as the author wrote it: escape it before showing it."""
 
     id: str | None
     created_at: Time

@@ -15,7 +15,7 @@ from upwell.reading.sorting import Sorter
 from upwell.settings.reading import Reading
 
 BATCH_POSTS = 32_000
-BATCH_TEXT_BYTES = 16 << 20  # Long posts end a batch sooner.
+BATCH_TEXT_BYTES = 8 << 20  # Long posts end a batch sooner.
 
 
 def read_in_order(paths: Sequence[str], reading: Reading, growth: int = 1) -> Iterator[Batch]:

@@ -86,7 +86,7 @@ def uses_now(word: Any, post: int) -> float:
 
 @inline
 def slot_for(keys: Array, words: Array, key: Any, post: int) -> int:
-    """The word's slot, after making room for it if it is new."""
+    """The word's slot, after making room for it if it is new. It then has the `centres` of the word it pushed out."""
     first = first_way(key)
     for slot in range(first, first + WAYS):
         if keys[slot] == key:
@@ -98,7 +98,7 @@ def slot_for(keys: Array, words: Array, key: Any, post: int) -> int:
         if worth < least:
             weakest, least = slot, worth
     keys[weakest], word = key, words[weakest]
-    word.last_use = word.explained = word.run = word.next_look = word.rise = word.centres = word.capitals = 0
+    word.last_use = word.explained = word.run = word.next_look = word.rise = word.capitals = 0
     word.uses, word.pace, word.voice, word.followed = 0.0, 0.0, 0, False
     word.last_post = word.run_from = post
     return weakest

@@ -7,7 +7,7 @@ import numpy as np
 
 from upwell.compiled import Array, inline, loop, prefetch
 from upwell.stories.appraisal import Bars, appraise
-from upwell.stories.centres import best_fit
+from upwell.stories.centres import best_fit, drop_from_centre
 from upwell.stories.memory import (
     ERA_BITS,
     MOST_WORDS_A_POST,
@@ -87,6 +87,8 @@ def _take(memory: Memory, stories: OpenStories, work: Workspace, arrivals: Arriv
         prefetch(memory.words, soon)
         slot = slot_for(memory.keys, memory.words, keys[place], number)
         word = memory.words[slot]
+        while word.centres and not word.last_use:
+            drop_from_centre(memory.words, stories.centres, word.centres - 1)
         word.capitals = min(max(word.capitals + arrivals.words.capitals[place], -4), 4)
         if word.last_use >= post.first_use or post.words == MOST_WORDS_A_POST:
             continue
