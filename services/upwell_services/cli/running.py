@@ -115,8 +115,8 @@ class Run:
                 raise KeyboardInterrupt
             self._running.__exit__(*error)
             if self._given.board and not error[0]:
-                say("The board stays up until Ctrl-C.")
                 with suppress(KeyboardInterrupt):
+                    say("The board stays up until Ctrl-C.")
                     while True:
                         time.sleep(0.2)
 

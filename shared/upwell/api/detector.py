@@ -38,8 +38,9 @@ class Detector:
     def update(self, posts: Posts) -> Results:
         """Take more posts, and return the `windows` that closed and the `stories` messages that were sent.
 
-        The posts of one call may be in any order. One that is older than the open window counts in that window. A
-        second is decided, and a window closed, when a later post comes. If the posts cannot be read, none is taken.
+        The posts of one call may be in any order, and repeated ids are dropped only within it. A post that is older
+        than the open window counts in that window. A second is decided, and a window closed, when a later post comes.
+        If the posts cannot be read, none is taken.
         """
         with naming_arguments():
             batches = list(batches_of(posts, self._reading, _MANY_POSTS))
