@@ -3,6 +3,7 @@
 import json
 import signal
 import subprocess
+import sys
 import time
 from pathlib import Path
 
@@ -120,6 +121,22 @@ def test_a_live_run_prints_its_summary_when_it_is_stopped(path):
     rows, status = stopped_by_sigterm("stories", "--summary", path, posts=[])
     assert "volcano" in str(rows)
     assert status == 130
+
+
+@pytest.mark.parametrize(("cause", "status"), [("KeyboardInterrupt()", 130), ("None", 1)])
+def test_ctrl_c_inside_compiled_code_is_a_stop_and_no_crash(cause, status, path):
+    program = f"""
+from upwell.stages.merge import Merge
+from upwell_services.cli.main import main
+
+def tell(*_):
+    raise SystemError("returned a result with an exception set") from {cause}
+
+Merge.tell = tell
+main()
+"""
+    run = subprocess.run([sys.executable, "-c", program, "stories", path], capture_output=True, check=False)
+    assert (run.returncode, b"Traceback" in run.stderr) == (status, status == 1)
 
 
 @pytest.mark.parametrize(

@@ -80,7 +80,8 @@ class Run:
 
         windows = windows or bool(given.report or given.board or given.state)
         self._started_with = (saved.ranking, saved.filtering) if saved else (ranking, given.filtering)
-        self.pipeline = Pipeline(*self._started_with, saved and saved.pipeline, self.input.synthetic, windows)
+        state = saved.pipeline if saved else None
+        self.pipeline = Pipeline(*self._started_with, state, self.input.synthetic, windows)
         if saved and _in_force(saved) != (ranking, given.filtering):
             self._adjust(vars(ranking) | vars(given.filtering))
         self._given, self._meter = given, ReadingMeter()
@@ -127,7 +128,7 @@ class Run:
         """
         try:
             for results in self._steps(until):
-                shown = results._make([self.input.shown(message) for message in own] for own in results)
+                shown = type(results)(*(list(map(self.input.shown, messages)) for messages in results))
                 for page in self._pages:
                     for message in shown.stories:
                         page.add_story(message)
@@ -136,7 +137,9 @@ class Run:
                 yield shown
                 if any(window["posts"] > LARGE_WINDOW for window in shown.windows):
                     return_free_memory()
-        except KeyboardInterrupt:
+        except (KeyboardInterrupt, SystemError) as error:
+            if not _is_interrupt(error):
+                raise
             self.stopped = True
         for number in signal.SIGINT, signal.SIGTERM:
             signal.signal(number, signal.default_int_handler)
@@ -202,6 +205,11 @@ class Run:
         dropped = meter.dropped + self.pipeline.sequencer.dropped + self.pipeline.filter.dropped
         say(f"Read {meter.posts + meter.dropped.total():,} records, dropped {by_reason(dropped)}, {counted}.")
         meter.say_notes()
+
+
+def _is_interrupt(error: BaseException | None) -> bool:
+    """Ctrl-C during a call into compiled code can come out as the cause of a SystemError."""
+    return error is not None and (isinstance(error, KeyboardInterrupt) or _is_interrupt(error.__cause__))
 
 
 def _load(path: Path) -> "Saved | None":
