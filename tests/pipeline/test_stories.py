@@ -10,7 +10,6 @@ from tests.support.streams import NOON, Stream, all_keywords, keywords
 from upwell.model.posts import APPROVE_STORY, WITHDRAW_AUTHOR, WITHDRAW_POST, WITHDRAW_STORY, as_posts
 from upwell.settings.detection import WordLists
 from upwell.stories.headlines import best_sentence, example_text
-from upwell.stories.memory import WAYS, WORDS
 
 
 def run(*batches, **settings):
@@ -202,9 +201,7 @@ def test_the_engine_goes_on_when_its_words_and_seats_are_all_taken():
     for event in range(400):
         for number in range(8):
             shared = " ".join(f"e{event}w{word}" for word in stream.rng.sample(range(40), 30))
-            stream.post(
-                5 + 20 * event, f"{shared} " + " ".join(f"x{event}y{number}z{n}" for n in range(WORDS // WAYS // 600))
-            )
+            stream.post(5 + 20 * event, f"{shared} " + " ".join(f"x{event}y{number}z{n}" for n in range(50)))
     states = [message["state"] for message in run(stream.frame(), window="1d")[1]]
     assert states.count("new") > 350
 

@@ -13,7 +13,6 @@ from upwell.model.spans import Piece
 from upwell.model.windows import DAY, iso
 from upwell.stages.day_tally import TALLIED, Tally, with_round
 from upwell.stages.withdrawals import withdrawals_in
-from upwell.text.tokenised_span import TokenisedSpan
 
 # Posts wait, and are counted together once they reach this many or this much text, or when their day ends.
 ROUND, ROUND_BYTES = 100_000, 8 << 20
@@ -50,9 +49,6 @@ class DayCounter:
     @property
     def state(self) -> DayState:
         return replace(self._state, waiting=_joined(self._waiting), withdrawals=_joined(self._withdrawals))
-
-    def add(self, tokenised: TokenisedSpan) -> list[Day]:
-        return self.take(Piece(0, tokenised.posts, tokenised.span, rules=tokenised.span.rules))
 
     def take(self, piece: Piece) -> list[Day]:
         """Takes the next clean piece, whose posts are in stream order, and returns the days that ended.

@@ -15,7 +15,8 @@ from upwell.stories.words import DIGITS_BIT
 # The count of recent messages halves in this many seconds.
 BUSY_HALF_LIFE = 600
 # The share of a language's posts that a word is taken to have if the language has no past, and the uses that rests on.
-UNSEEN_SHARE, UNSEEN_WEIGHT = 0.25, 20
+# That fades once the language has had this many posts.
+UNSEEN_SHARE, UNSEEN_WEIGHT, UNSEEN_POSTS = 0.25, 20, 40
 
 
 class Bars(NamedTuple):
@@ -109,10 +110,10 @@ def _beyond_language(memory: Memory, rise: Any, members: Array) -> float:
     for number in range(rise.start, clock.post):
         spoken += post_numbered(memory, number).language == language
     earlier = rise.pace * (clock.past - length)
-    past = max(memory.languages[language] - spoken, 0) + UNSEEN_USES / UNSEEN_SHARE
-    if earlier / past * spoken <= 2 * rise.pace * length:
+    past = max(memory.languages[language] - spoken, 0)
+    share = min(earlier / (past + 1) + UNSEEN_SHARE * (UNSEEN_POSTS / (UNSEEN_POSTS + past)) ** 2, UNSEEN_SHARE)
+    if share * spoken <= 2 * rise.pace * length:
         return 1.0
-    share = min(earlier / past, UNSEEN_SHARE)
     score = surprise(rise.voices, share * spoken, max(earlier, UNSEEN_WEIGHT)) * crowding(rise.voices / max(spoken, 1))
     return min(score / rise.score, 1.0)
 
@@ -158,6 +159,8 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
         return False
     for word in shared:
         words[word.word].followed |= 2 * word.posts >= len(members)
+    if is_bridge(memory, rise.word, shared, len(members)):
+        return False
 
     began = post_numbered(memory, rise.start).second
     needed = _needed(memory, stories.status[0], members, shared, second, second - began, bars)
@@ -167,7 +170,6 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
         needed *= 1 + (bars.lone * (bars.replies if _are_replies(memory, members) else 1.0) - 1) * alone
         doubted = resembles or alone > bars.doubted_alone
         worth_it = evidence >= needed and not (doubted and rise.voices < bars.doubted_voices)
-        worth_it = worth_it and not is_bridge(memory, rise.word, shared, len(members))
     else:
         own, in_centre = stories.seats[seat], row_in_centre(words, stories.centres, seat, rise.word)
         fresh = not own.withdrawn and (in_centre < 0 or second - stories.centres[in_centre].told_at > bars.word_pause)

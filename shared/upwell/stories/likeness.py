@@ -42,8 +42,15 @@ def _are_apart(memory: Memory, stories: OpenStories, seat: int, shared: Array, m
             if is_name(memory, row.word):
                 return False
             common += 1
+    learned = stories.seats[seat].learned
     for own in stories.centres[seat * CENTRE_WORDS : (seat + 1) * CENTRE_WORDS]:
-        if own.total and own.posts >= DEFINING * stories.seats[seat].learned and not has_word(shared, own.word):
+        # A story's first few posts may include one of the other event.
+        if (
+            own.total
+            and own.posts >= min(DEFINING * learned, learned - 1)
+            and own.posts > 2
+            and not has_word(shared, own.word)
+        ):
             story_has = max(story_has, 1 + is_name(memory, own.word))
     return common > 0 and min(rise_has, story_has) >= (1 if common == 1 else 2)
 
