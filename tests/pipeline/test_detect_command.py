@@ -50,7 +50,9 @@ def test_the_demo_is_marked_and_shows_events_but_no_spam():
     run = upwell("detect", "--source", "demo", "--format", "jsonl")
     windows = [json.loads(line) for line in run.stdout.splitlines()]
     assert all(window["synthetic"] for window in windows)
-    assert sum(story["state"] == "new" for window in windows for story in window["stories"]) == 5
+    told = [story["headline"].lower() for window in windows for story in window["stories"] if story["state"] == "new"]
+    for event in "granizo", "earthquake", "meteor", "power cut", "cup final":
+        assert sum(event in headline for headline in told) == 1
     assert "gems" not in run.stdout
 
 
