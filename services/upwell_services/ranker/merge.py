@@ -131,12 +131,13 @@ class MergeJob:
     def _close(self, span: Span) -> None:
         windows, days, is_replay = self.merge.close(self.candidates.take()[0]), self.days_ended, not self.recovered
         markers = [own.take()[1] for own in self.clean][0]  # noqa: RUF015 (every partition must move on)
+        if days:
+            self.progress = replace(self.progress, day=days[-1].day, day_posts=days[-1].posts)
         self.progress = replace(
             self.progress,
             spans=span.number + 1,
             posts=[marker.resume for marker in markers],
             clean=[own.resume for own in self.clean],
-            **({"day": days[-1].day, "day_posts": days[-1].posts} if days else {}),
         )
         self.pieces_taken, self.closing, self.days_ended, self.save_soon = 0, None, [], self.save_soon or span.ends_day
         if not is_replay:

@@ -42,6 +42,7 @@ def warm_up(service: str, filtering: Filtering, ranking: Ranking) -> None:
 
     merge = Merge(ranking)
     merge.tell(read := merge.read(piece))
+    read.discounted[0] = True
     merge.hold(read)
-    merge.close([Shard(ranking).rank(bags)])
+    merge.close([Shard(ranking, recorder=lambda *_: None).rank(bags)])
     DayCounter(60).take(replace(piece, closes=piece.closes and replace(piece.closes, ends_day=True)))

@@ -17,6 +17,8 @@ MOST_SHARED = COMPARED_POSTS * MOST_WORDS_A_POST
 BEYOND_CHANCE = 4.0
 # What a centre keeps of its weights each time that it learns, so that a long story can take up new words.
 KEPT = 0.99
+# A word enters a centre with at least this share of the shared words' weight, since each word there costs time.
+LEAST_WEIGHT = 0.08
 # A long post counts as one of this many words.
 USUAL_WORDS = 9
 
@@ -107,11 +109,14 @@ def drop_from_centre(words: Array, centres: Array, row: int) -> None:
 @loop
 def learn(words: Array, centres: Array, seat: int, shared: Array, members: int) -> None:
     """Add what some posts share to a story's centre. A new word pushes out a weaker one."""
-    first, scale = seat * CENTRE_WORDS, math.sqrt(members) / length_of(shared)
+    first, length = seat * CENTRE_WORDS, length_of(shared)
+    scale = math.sqrt(members) / length
     own = centres[first : first + CENTRE_WORDS]
     for found in shared:
         row, gain = row_in_centre(words, centres, seat, found.word), found.weight * scale
         if row < 0:
+            if found.weight < LEAST_WEIGHT * length:
+                continue
             row = first
             for other in range(first, first + CENTRE_WORDS):
                 row = other if centres[other].total < centres[row].total else row

@@ -10,8 +10,8 @@ from upwell.stories.seats import SEATS, OpenStories
 ALIKE, ALIKE_WHILE_MOVING, MOVING_SECONDS = 0.16, 0.07, 3600
 # A rise whose posts have all joined a story already counts as this cosine.
 JOINED = 0.8
-# A word defines a story or a rise if this share of its posts have it.
-DEFINING = 0.9
+# A word defines a rise, or a story, if this share of its posts have it. A story takes in a few of another event's.
+DEFINING, DEFINING_A_STORY = 0.9, 0.75
 
 
 @inline
@@ -44,13 +44,7 @@ def _are_apart(memory: Memory, stories: OpenStories, seat: int, shared: Array, m
             common += 1
     learned = stories.seats[seat].learned
     for own in stories.centres[seat * CENTRE_WORDS : (seat + 1) * CENTRE_WORDS]:
-        # A story's first few posts may include one of the other event.
-        if (
-            own.total
-            and own.posts >= min(DEFINING * learned, learned - 1)
-            and own.posts > 2
-            and not has_word(shared, own.word)
-        ):
+        if own.total and own.posts >= DEFINING_A_STORY * learned and not has_word(shared, own.word):
             story_has = max(story_has, 1 + is_name(memory, own.word))
     return common > 0 and min(rise_has, story_has) >= (1 if common == 1 else 2)
 
@@ -86,12 +80,12 @@ def story_of(
 
 @loop
 def is_bridge(memory: Memory, slot: int, shared: Array, members: int) -> bool:
-    """Whether a word's posts fall into two sets with a rising word each, as those of "breaking" do in two events."""
+    """Whether a word's posts fall into two sets with a telling word each, as those of "breaking" do in two events."""
     if is_name(memory, slot):
         return False
     for first in shared:
         for other in shared:
-            both_rise = min(first.rise, other.rise) >= 2 * min(first.posts, other.posts)
-            if both_rise and not first.users & other.users and first.posts + other.posts >= DEFINING * members:
+            both_tell = min(first.weight, other.weight) >= 0.5
+            if both_tell and not first.users & other.users and first.posts + other.posts >= DEFINING * members:
                 return True
     return False

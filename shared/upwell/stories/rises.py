@@ -16,7 +16,7 @@ from upwell.stories.memory import POSTS, USES, Memory, post_numbered, post_of
 LEAST_VOICES, MOST_VOICES = 4, 128
 LEAST_RISE = 6.0
 WALKED = 512
-SEEN_SLOTS = 2048
+SEEN_SLOTS = 1024
 # A stretch is compared with the word's whole past, and with the stretch this many times as long just before it.
 LATELY = 20
 # Past uses credited to every word, so that a new one has an expected count.
@@ -64,7 +64,7 @@ def is_worth_a_look(word: Any, post: int, silence: int, past: float) -> bool:
     word.run += 1
     if word.run < word.next_look:
         return False
-    word.next_look = word.run + 1 + min(word.run >> 3, 15)
+    word.next_look = word.run + 1 + min(word.run >> 3, 31)
     return (word.run * math.log(word.run / (expected + pace)) - word.run + expected) * crowding(pace) >= LEAST_RISE
 
 
@@ -95,9 +95,10 @@ def latest_posts(memory: Memory, slot: int, since: int, found: Array, seen: Arra
 def _before(found: Array, size: int, count: int, reach: int, length: int) -> tuple[float, int]:
     """The pace and the uses in the `length` posts before the `count` newest of `found`, as far as `reach`."""
     start = found[count - 1]
-    floor, last = max(start - length, reach), count
-    while last < size and found[last] >= floor:
-        last += 1
+    floor, last, end = max(start - length, reach), count, size
+    while last < end:
+        middle = (last + end) // 2
+        last, end = (middle + 1, end) if found[middle] >= floor else (last, middle)
     return (last - count) / max(start - floor, 1), last - count
 
 
@@ -110,8 +111,9 @@ def look_back(memory: Memory, slot: int, rise: Any, found: Array, seen: Array) -
     clock, word = memory.clock[0], memory.words[slot]
     now, run = clock.post, clock.post - word.run_from
     since = max(now - (LATELY + 1) * run, clock.oldest)
-    size = latest_posts(memory, slot, since, found[: min(WALKED, 8 * word.run)], seen)
-    reach = found[size - 1] if size == min(WALKED, 8 * word.run) else since
+    most = min(2 * MOST_VOICES, 5 * word.run)
+    size = latest_posts(memory, slot, since, found[:most], seen)
+    reach = found[size - 1] if size == most else since
     rise.word, rise.score, count, lately_pace = slot, 0.0, LEAST_VOICES, 0.0
     while count <= min(size, MOST_VOICES) and found[count - 1] >= max(word.explained, word.run_from):
         length = now - found[count - 1]

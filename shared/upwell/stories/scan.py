@@ -52,8 +52,10 @@ def _look(memory: Memory, stories: OpenStories, work: Workspace, slot: int, seco
         rises[word.rise - 1] = rise
     elif not word.rise and rise.score >= LEAST_RISE and status.rises < MOST_RISES:
         word.rise = status.rises = status.rises + 1
-    # A run is reported each time that it has grown by about half.
-    if word.followed and int(2 * math.log2(word.run)) != int(2 * math.log2(word.next_look)):
+    # A run that is well above the word's past is reported each time that it has grown by about half.
+    grown = word.run > 7 and int(2 * math.log2(word.run)) != int(2 * math.log2(word.next_look))
+    clock = memory.clock[0]
+    if word.followed and grown and word.run * clock.past > 2.5 * word.uses * (clock.post - word.run_from):
         run, began = work.runs[work.logged[1]], post_numbered(memory, word.run_from).second
         run.key, run.began, run.until, run.voices = memory.keys[slot], began, second, word.run
         work.logged[1] += 1
