@@ -7,7 +7,6 @@ import re
 import subprocess
 import sys
 import tomllib
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -36,16 +35,19 @@ def resolve(python, platform):
     command = [program("uv"), "pip", "compile", "pyproject.toml", "--constraint", "requirements/runtime.txt"]
     command += ["--python-version", python, "--python-platform", platform, "--no-header", "--no-annotate"]
     command += ["--only-binary=:all:", *(f"--no-binary={name}" for name in PLAIN_PYTHON)]
-    resolved = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    # Asking the index takes seconds, and most of the resolutions need only what an earlier one fetched.
+    for flags in (["--offline"], []):
+        resolved = subprocess.run(command + flags, cwd=ROOT, capture_output=True, text=True)
+        if resolved.returncode == 0:
+            break
     assert resolved.returncode == 0, f"Python {python} on {platform}: {resolved.stderr}"
     return set(resolved.stdout.split())
 
 
 def test_the_lock_is_whole_and_needs_no_compiler_on_any_platform():
     locked = set((ROOT / "requirements/runtime.txt").read_text().split())
-    with ThreadPoolExecutor(8) as pool:
-        for resolved in pool.map(lambda pair: resolve(*pair), itertools.product(PYTHONS, PLATFORMS)):
-            assert resolved and resolved <= locked
+    for python, platform in itertools.product(PYTHONS, PLATFORMS):
+        assert set() < resolve(python, platform) <= locked
 
 
 def test_what_is_imported_is_what_is_declared():
