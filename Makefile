@@ -32,6 +32,7 @@ bench: install-dev
 	$(BIN)/python -m benchmarks.speed $(SUITES) $(addprefix --data ,$(or $(DATA),$(error name the posts: make bench DATA=PATH)))
 
 accuracy: install-dev
+	$(BIN)/python -m benchmarks.accuracy_stories --data $(DATA) --judge $(ALERTS_JUDGE)
 	$(BIN)/python -m benchmarks.accuracy --data $(DATA) --judge $(JUDGE)
 
 schemas: install

@@ -34,7 +34,9 @@ BACKGROUNDS = [*MATCHES, "streams/sample_2019", BOSTON, "daily/congress_2021_202
 
 
 def run(path: Path, window: int = 60, score: str = "surprise") -> list[Window]:
-    return list(detect(read_in_order([str(path)], Reading()), Ranking(window, score), Filtering(), WordLists()))
+    return list(
+        detect(read_in_order([str(path)], Reading()), Ranking(window=window, score=score), Filtering(), WordLists())
+    )
 
 
 def row(*cells: object) -> None:

@@ -4,7 +4,6 @@ import random
 from datetime import timedelta
 
 import orjson
-from upwell.stages.streaming import sequenced
 
 import upwell
 from tests.kafka import streams
@@ -21,6 +20,7 @@ from upwell.settings.relating import Relating
 from upwell.stages.pipeline import Pipeline, PipelineState, gathered
 from upwell.stages.sequence import SequenceState
 from upwell.stages.shard import HISTORY_WINDOWS, Shard
+from upwell.stages.streaming import sequenced
 from upwell.text.rule_files import RuleFiles
 
 RELATING = Relating(terms=80, days=8)

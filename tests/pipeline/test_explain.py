@@ -109,5 +109,5 @@ def test_history_blocks_give_back_each_keyword(monkeypatch):
     blocks = list(blocks_of(0, 5, rows))
     found = [[count for block in blocks for count in counts_in(*block, [key])] for key in [*keys.tolist(), 2**63]]
     assert found == [[Count(3, None, 0.0)], *([Count(voices, 12.3, 0.0)] for voices in range(4, 33)), []]
-    with pytest.raises(ValueError):  # noqa: PT011
+    with pytest.raises(ValueError):
         counts_in(blocks[0][0], b"junk", [int(keys[0])])

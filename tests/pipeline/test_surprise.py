@@ -2,13 +2,13 @@ import math
 from datetime import timedelta
 
 import pytest
-from upwell.stages.streaming import tokenised_spans
 
 from tests.support.streams import NOON, Stream, all_keywords, keywords, vocabulary
 from upwell.model.posts import Batch
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.stages.pack import pack
 from upwell.stages.shard import Shard
+from upwell.stages.streaming import tokenised_spans
 
 
 @pytest.mark.parametrize("seed", range(3))

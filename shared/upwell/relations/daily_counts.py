@@ -15,8 +15,8 @@ from upwell.settings.detection import Filtering, WordLists
 from upwell.stages.background import in_background
 from upwell.stages.daily import DayCounter
 from upwell.stages.filter import Filter
-from upwell.stages.streaming import sequenced
 from upwell.stages.sequence import Sequencer
+from upwell.stages.streaming import sequenced
 from upwell.text.rule_files import RuleFiles
 
 _WINDOW = 60  # The days do not depend on it.

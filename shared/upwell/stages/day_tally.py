@@ -5,16 +5,16 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, buffers, frozen, kernel
-from upwell.compiled.hashing import hash_strings, mix
+from upwell.compiled import Array, frozen, kernel
+from upwell.compiled.hashing import mix
 from upwell.model.days import FLOOR, SAMPLED, TERMS, USES, Sample
 from upwell.model.rules import Rules
 from upwell.model.spans import Piece
 from upwell.stages.term_counts import count_terms
 from upwell.stages.withdrawals import hashes_of
-from upwell.text.tokenised_span import tokenise_piece
-from upwell.text.blocking import blocked_or_hidden
 from upwell.stories.voices import Voices
+from upwell.text.blocking import blocked_or_hidden
+from upwell.text.tokenised_span import tokenise_piece
 
 SAMPLE_SIZE = 2500
 LONGEST_QUOTE = 2000  # Characters.

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Self, cast
 
 from upwell.model.messages import StoryMessage
+from upwell.output.revisions import number_of
 from upwell.stories.recent_posts import Withdrawals, author_key
 from upwell.stories.wording import Quote
 
@@ -78,13 +79,8 @@ class Archive:
                 del self._index[entry]
 
 
-def number_of(told: Told) -> int:
-    """The message's place in its story, from 1."""
-    return int(told.bare["id"].rpartition("/")[2])
-
-
 def _order(told: Told) -> tuple[str, int]:
-    return told.bare["story"], number_of(told)
+    return told.bare["story"], number_of(told.bare)
 
 
 def _entries(told: Told) -> set[tuple[str, str]]:

@@ -3,6 +3,7 @@
 from collections import defaultdict, deque
 from copy import deepcopy
 from dataclasses import dataclass, field, replace
+from typing import Literal
 
 import numpy as np
 import polars as pl
@@ -10,7 +11,8 @@ import polars as pl
 from upwell.compiled import Array
 from upwell.model.messages import Story
 from upwell.model.posts import WITHDRAW_AUTHOR, WITHDRAW_POST, WITHDRAW_STORY
-from upwell.stories.archive import Told, number_of
+from upwell.output.revisions import number_of
+from upwell.stories.archive import Told
 from upwell.stories.engine import News
 from upwell.stories.recent_posts import Withdrawals
 from upwell.stories.seats import JOINING
@@ -107,7 +109,7 @@ class StoriesByWindow:
         elif story := self._stories.get(name):
             if state in ("ended", "withdrawn"):
                 story.over, story.withdrawn = True, story.withdrawn or state == "withdrawn"
-            elif number_of(told) >= number_of(story.latest):
+            elif number_of(told.bare) >= number_of(story.latest.bare):
                 story.latest = told
         return {name} if is_first and state in ("new", "update") else set()
 
@@ -124,11 +126,11 @@ class StoriesByWindow:
         return np.frombuffer(b"".join(each.tobytes() for each in self._joinings), JOINING)
 
 
-def _as_story(listed: Listed, state: str, voices: int) -> Story:
+def _as_story(listed: Listed, state: Literal["new", "ongoing", "ended"], voices: int) -> Story:
     message, has_ended = listed.latest.message, state == "ended"
     story = Story(
         id=message["story"], state=state, headline="", title="", keywords=[], score=0.0, authors=voices, examples=[]
-    )  # type: ignore[typeddict-item]
+    )
     if not listed.withdrawn:
         story["headline"], story["title"], story["keywords"] = (
             message["headline"],

@@ -88,8 +88,8 @@ class StoryEngine:
         self._writer.synthetic = piece.synthetic
         arrivals = self._arrivals(tokenised, discounted)
         self._recent.add(piece.posts, arrivals.passed_over)
-        for event in piece.events.select("second", "action", "id", "author").iter_rows():
-            self._events.append((max(event[0], self._decided + 1), *event[1:]))
+        for second, action, name, author in piece.events.select("second", "action", "id", "author").iter_rows():
+            self._events.append((max(second, self._decided + 1), action, name, author))
         known = [self._decided, -NEVER if piece.decided is None else piece.decided, *(arrivals.seconds[-1:] - 1)]
         self._decided = int(max(known))
         self._run(arrivals, -NEVER if piece.silent_until is None else piece.silent_until)
@@ -109,7 +109,9 @@ class StoryEngine:
             words,
             discounted | words.blocked,  # Or a blocked story would come back under its other words.
             frozen(np.maximum(np.maximum.accumulate(posts["second"].to_numpy()), self._decided + 1)),
-            *(values(posts[name]) for name in ("window", "place", "voice")),
+            values(posts["window"]),
+            values(posts["place"]),
+            values(posts["voice"]),
             languages,
             values(posts["text"].str.starts_with("@")),
             values(posts["text"].str.len_bytes()),

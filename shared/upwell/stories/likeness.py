@@ -10,8 +10,8 @@ from upwell.stories.seats import SEATS, OpenStories
 ALIKE, ALIKE_WHILE_MOVING, MOVING_SECONDS = 0.16, 0.07, 3600
 # A rise whose posts have all joined a story already counts as this cosine.
 JOINED = 0.8
-# A word defines a rise, or a story, if this share of its posts have it. A story takes in a few of another event's.
-DEFINING, DEFINING_A_STORY = 0.9, 0.75
+# A word defines a rise, or a story, if this share of its posts have it. A young story may have strays.
+DEFINING, STRAYS = 0.9, 2
 
 
 @inline
@@ -44,7 +44,12 @@ def _are_apart(memory: Memory, stories: OpenStories, seat: int, shared: Array, m
             common += 1
     learned = stories.seats[seat].learned
     for own in stories.centres[seat * CENTRE_WORDS : (seat + 1) * CENTRE_WORDS]:
-        if own.total and own.posts >= DEFINING_A_STORY * learned and not has_word(shared, own.word):
+        if (
+            own.total
+            and own.posts >= min(DEFINING * learned, learned - STRAYS)
+            and own.posts > STRAYS
+            and not has_word(shared, own.word)
+        ):
             story_has = max(story_has, 1 + is_name(memory, own.word))
     return common > 0 and min(rise_has, story_has) >= (1 if common == 1 else 2)
 
@@ -65,7 +70,9 @@ def story_of(
             row = stories.centres[row - 1].next
     best, most, resembles = -1, 1.0, False
     for seat in range(SEATS):
-        if sums[seat]:
+        if sums[seat] < ALIKE_WHILE_MOVING / 4:
+            sums[seat] = 0
+        else:
             own, joined = stories.seats[seat], 0
             for member in members:
                 joined += post_numbered(memory, member).story == own.story

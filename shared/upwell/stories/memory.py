@@ -75,7 +75,7 @@ def empty_memory() -> Memory:
 
 
 @inline
-def first_way(key: Any) -> int:
+def first_way(key: Any) -> Any:
     return np.int64((key >> np.uint64(24)) & np.uint64(WORDS - WAYS))
 
 
@@ -110,7 +110,7 @@ def post_numbered(memory: Memory, number: int) -> Any:
 
 
 @inline
-def post_of(use: Any, now: int) -> int:
+def post_of(use: Any, now: int) -> Any:
     """The whole number of a use's post, given that of a later one."""
     return now - ((now - np.int64(use.post)) & 0xFFFF)
 

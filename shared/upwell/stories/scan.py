@@ -86,7 +86,8 @@ def _take(memory: Memory, stories: OpenStories, work: Workspace, arrivals: Arriv
     for place in range(arrivals.words.firsts[row], arrivals.words.firsts[row + 1]):
         soon = first_way(keys[min(place + _PREFETCHED, len(keys) - 1)])
         prefetch(memory.keys, soon)
-        prefetch(memory.words, soon)
+        for way in range(3):
+            prefetch(memory.words, soon + way)
         slot = slot_for(memory.keys, memory.words, keys[place], number)
         word = memory.words[slot]
         while word.centres and not word.last_use:

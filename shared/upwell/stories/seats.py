@@ -69,7 +69,12 @@ def no_open_stories() -> OpenStories:
 
 
 def new_workspace() -> Workspace:
-    room = *np.zeros((2, WALKED), np.int64), np.zeros(SEEN_SLOTS, np.uint32), np.zeros(MOST_SHARED, SHARED_WORD)
+    room = (
+        np.zeros(WALKED, np.int64),
+        np.zeros(WALKED, np.int64),
+        np.zeros(SEEN_SLOTS, np.uint32),
+        np.zeros(MOST_SHARED, SHARED_WORD),
+    )
     logs = np.zeros(2, np.int64), np.zeros(LOGGED + WALKED, JOINING), np.zeros(LOGGED + WALKED, RUN)
     return Workspace(*room, np.zeros(SEATS), np.zeros(1, PROPOSAL), *logs)
 

@@ -118,14 +118,16 @@ class Wording:
         for uses in self._uses:
             key_at = {use.token: key for key, use in uses.items() if key in posts_with and use.spelling[0] != "#"}
             for first, key in key_at.items():
-                run = (key,)
+                run: tuple[int, ...] = (key,)
                 for last in range(first + 1, min(first + LONGEST_PHRASE, len(joined))):
                     if not joined[last]:
                         break
                     if last in key_at:
-                        run = (*run, key_at[last])  # type: ignore[assignment]
+                        run = (*run, key_at[last])
                         extents[run].append((first, last))
-        common = [run for run, own in extents.items() if len(own) >= max(2, TOGETHER * max(map(posts_with.get, run)))]
+        common = [
+            run for run, own in extents.items() if len(own) >= max(2, TOGETHER * max(map(posts_with.__getitem__, run)))
+        ]
         return {run: Counter(self._spell(extents[run])) for run in sorted(common, key=len, reverse=True)}
 
     def _spell(self, extents: list[tuple[int, int]]) -> list[str]:

@@ -1,6 +1,6 @@
 """The words that stories are made of: a post's keywords of one word, without handles, and with tags read as words."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -35,7 +35,7 @@ def words_of(tokens: Tokens, languages: Array) -> Words:
 @inline
 def _capital(tokens: Tokens, token: int, opens_post: bool) -> int:
     start = tokens.starts[token]
-    code = np.int64(tokens.data[start])
+    code: Any = np.int64(tokens.data[start])
     if code >= 0xC0:
         code = (code & 0x1F) << 6 | tokens.data[start + 1] & 0x3F if code < 0xE0 else 0
     return 1 - opens_post if _IS_CAPITAL[code] else -1

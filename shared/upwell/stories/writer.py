@@ -10,7 +10,8 @@ from upwell.model.messages import StoryMessage
 from upwell.model.posts import APPROVE_STORY, WITHDRAW_AUTHOR, WITHDRAW_POST, WITHDRAW_STORY
 from upwell.model.rules import Rules
 from upwell.model.windows import iso, seconds_of
-from upwell.stories.archive import Archive, Told, number_of
+from upwell.output.revisions import number_of
+from upwell.stories.archive import Archive, Told
 from upwell.stories.centres import COMPARED_POSTS
 from upwell.stories.recent_posts import RecentPosts
 from upwell.stories.tracker import Proposal, Tracker
@@ -56,7 +57,7 @@ class MessageWriter:
         story = f"{iso(second).replace('-', '').replace(':', '')}-{number}"
         first = StoryMessage(
             schema=1, id="", story=story, state="new", at="", began=iso(began), headline="",
-            **_named(keywords), score=0.0, authors=0, examples=[],
+            title=_named(keywords)["title"], keywords=keywords, score=0.0, authors=0, examples=[],
         )  # fmt: skip
         if language := wording.language():
             first["lang"] = language
@@ -73,7 +74,7 @@ class MessageWriter:
     def end(self, seat: int, second: int) -> None:
         if not self._seats["withdrawn"][seat]:
             earlier = self._archive.of_story(self.threads[seat].first["story"])
-            words = {name: earlier[0].bare[name] for name in ("title", "keywords")} if earlier else {}  # type: ignore[literal-required]
+            words = {name: earlier[0].bare[name] for name in ("title", "keywords")} if earlier else {}
             self._send_next(seat, "ended", second, earlier[0].quotes if earlier else [], **words)
         del self.threads[seat]
         self._tracker.vacate(seat)
@@ -120,12 +121,12 @@ class MessageWriter:
             self._send(second, told.revised([], **_NO_TEXT))
         if seat is not None and not self._seats["withdrawn"][seat]:
             self._seats["withdrawn"][seat] = 1
-            self.threads[seat].first.update(title="", keywords=[])
+            self.threads[seat].first.update({"title": "", "keywords": []})
             self._send_next(seat, "withdrawn", second, [])
         elif earlier:
             last = {name: value for name, value in earlier[-1].bare.items() if name != "revision"}
             last |= {
-                "id": f"{story}/{number_of(earlier[-1]) + 1}",
+                "id": f"{story}/{number_of(earlier[-1].bare) + 1}",
                 "state": "withdrawn",
                 "at": iso(second),
                 "score": 0.0,

@@ -11,7 +11,6 @@ from upwell.text.stopwords import flag_stopwords
 from upwell.text.tokens import ACCENTED, Tokens
 
 
-
 def mark(tokens: Tokens, languages: Array, rules: Rules) -> None:
     """Flag stopwords and blocked terms, and change the key of each word whose accents make it another word.
 
