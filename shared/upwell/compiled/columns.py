@@ -17,6 +17,12 @@ def frozen(array: Array) -> Array:
     return view
 
 
+def aligned_zeros(size: int, row: np.dtype) -> Array:
+    """Rows that begin on a line of the processor's cache, so that reading one loads no more lines than it must."""
+    room = np.zeros(size * row.itemsize + 64, np.uint8)
+    return room[-room.ctypes.data % 64 :][: size * row.itemsize].view(row)
+
+
 def values(column: pl.Series) -> Array:
     return frozen(column.to_numpy())
 

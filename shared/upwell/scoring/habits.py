@@ -69,10 +69,12 @@ class Habits:
 
     def note(self, key: int, began: int, until: int, voices: int) -> None:
         """Record an episode. A stretch that overlaps or follows the keyword's last episode extends it."""
-        earlier, episode = self._with(key, Episode(int(began), int(until), int(voices)))
-        kept = [*earlier, episode][-MOST_OF_A_KEYWORD:]
-        self._size += len(kept) - len(self._episodes.get(key, ()))
-        self._episodes[int(key)] = kept
+        own = self._episodes.setdefault(key, [])
+        earlier, episode = _whole(own, Episode(began, until, voices))
+        self._size -= len(own)
+        own[earlier:] = [episode]
+        del own[:-MOST_OF_A_KEYWORD]
+        self._size += len(own)
         if self._size > MOST_EPISODES:
             self._make_room(episode.until)
 
@@ -81,20 +83,11 @@ class Habits:
 
         The stretch may have been noted already, and may be part of an episode that is still going on.
         """
-        if len(self._episodes.get(key, ())) < TIMES:
+        if len(episodes := self._episodes.get(key, [])) < TIMES:
             return False
-        earlier, episode = self._with(key, Episode(began, until, voices))
-        sizes = (list(_sizes_before(episode, earlier, period)) for period in LEEWAY)
+        earlier, episode = _whole(episodes, Episode(began, until, voices))
+        sizes = (list(_sizes_before(episode, episodes[:earlier], period)) for period in LEEWAY)
         return any(len(own) >= TIMES and episode.voices <= OUTGROWN * median(own) for own in sizes)
-
-    def _with(self, key: int, episode: Episode) -> tuple[list[Episode], Episode]:
-        """The keyword's earlier episodes, and the whole of the one that this stretch belongs to."""
-        earlier, parts = list(self._episodes.get(key, ())), []
-        while earlier and earlier[-1].touches(episode):
-            parts.append(earlier.pop())
-        for part in parts:
-            episode = part.joined(episode)
-        return earlier, episode
 
     def _make_room(self, now: int) -> None:
         """Forget a quarter: first the keywords that had the fewest voices, the longest ago."""
@@ -107,6 +100,15 @@ class Habits:
             if self._size <= MOST_EPISODES * 3 // 4:
                 break
             self._size -= len(self._episodes.pop(key))
+
+
+def _whole(episodes: list[Episode], stretch: Episode) -> tuple[int, Episode]:
+    """How many of a keyword's episodes come before the one that a stretch belongs to, and the whole of that one."""
+    earlier, whole = len(episodes), stretch
+    while earlier and episodes[earlier - 1].touches(stretch):
+        earlier -= 1
+        whole = episodes[earlier].joined(whole)
+    return earlier, whole
 
 
 def _sizes_before(episode: Episode, earlier: list[Episode], period: int) -> Iterator[int]:

@@ -8,7 +8,7 @@ from upwell.model.language_codes import UNKNOWN
 from upwell.stories.centres import COMPARED_POSTS, row_in_centre, shared_words
 from upwell.stories.likeness import has_word, is_bridge, story_of
 from upwell.stories.memory import Memory, post_numbered
-from upwell.stories.rises import LEAST_VOICES, UNSEEN_USES, crowding, latest_posts, surprise
+from upwell.stories.rises import LEAST_VOICES, UNSEEN_USES, crowding, latest_posts, score_of, surprise
 from upwell.stories.seats import OpenStories, Workspace, absorb
 from upwell.stories.words import DIGITS_BIT
 
@@ -135,7 +135,8 @@ def _jump_within(memory: Memory, work: Workspace, rise: Any, first_post: int) ->
 def gather(memory: Memory, work: Workspace, rise: Any) -> tuple[int, int]:
     """Put a rise's posts in `work.found`, and their words in `work.shared`. Returns how many there are of each."""
     size = latest_posts(memory, rise.word, rise.start, work.found, work.seen)
-    return size, shared_words(memory, work.found[: min(size, COMPARED_POSTS)], work.shared) if size > 1 else 0
+    compared = work.found[: min(size, COMPARED_POSTS)]
+    return size, shared_words(memory, compared, work.shared, work.shared_rows) if size > 1 else 0
 
 
 @loop
@@ -152,10 +153,15 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
     if 2 * rise.score * surge < bars.evidence:
         return False
     size, sharing = gather(memory, work, rise)
+    if size < LEAST_VOICES:
+        return False
+    if size < rise.voices:  # Someone used the word more than once.
+        score = score_of(rise, size)
+        rise.voices, rise.score, rise.jump = size, score, rise.jump * score / rise.score
     members, shared = work.found[: min(size, COMPARED_POSTS)], work.shared[:sharing]
     companions, company = _companions(memory, stories.rises, rise, shared)
     evidence = (rise.score + companions / 2) * surge
-    if size < LEAST_VOICES or not has_word(shared, rise.word) or evidence < bars.evidence:
+    if not has_word(shared, rise.word) or evidence < bars.evidence:
         return False
     for word in shared:
         words[word.word].followed |= 2 * word.posts >= len(members)

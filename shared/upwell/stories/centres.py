@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from upwell.compiled import Array, inline, loop
+from upwell.compiled import Array, inline, loop, prefetch
 from upwell.stories.memory import MOST_WORDS_A_POST, USES, Memory, post_numbered, uses_now
 from upwell.stories.rises import UNSEEN_USES, surprise
 
@@ -41,26 +41,31 @@ SHARED_WORD = np.dtype(
 
 
 @loop
-def shared_words(memory: Memory, members: Array, shared: Array) -> int:
-    """Write rows of `SHARED_WORD` for the posts with these numbers, newest first. Returns how many."""
+def shared_words(memory: Memory, members: Array, shared: Array, rows: Array) -> int:
+    """Write rows of `SHARED_WORD` for the posts with these numbers, newest first. Returns how many.
+
+    `rows` has a 0 for each slot of the memory, also after.
+    """
     clock, words, size = memory.clock[0], memory.words, 0
     uses = 0
+    for member in members:
+        prefetch(memory.uses, post_numbered(memory, member).first_use & (USES - 1))
     for place, member in enumerate(members):
         post = post_numbered(memory, member)
         uses += post.words
         for use in range(post.first_use, post.first_use + post.words):
             slot = memory.uses[use & (USES - 1)].word
-            if not words[slot].tally:
+            if not rows[slot]:
                 shared[size].word, shared[size].posts, shared[size].parts, shared[size].users = slot, 0, 0, 0
-                words[slot].tally = size = size + 1
-            row = shared[words[slot].tally - 1]
+                rows[slot] = size = size + 1
+            row = shared[rows[slot] - 1]
             row.parts += memory.uses[use & (USES - 1)].is_part
             row.posts, row.users = row.posts + 1 - (row.users >> place & 1), row.users | 1 << place
     kept, length = 0, clock.post - members[-1]
     # Long posts share more words by chance.
     wordiness = max(uses / len(members) / ((clock.use - USES) / clock.post) / 1.5, 1.0)
     for row in shared[:size]:
-        words[row.word].tally, count = 0, row.posts
+        rows[row.word], count = 0, row.posts
         if count < 2:
             continue
         earlier = max(uses_now(words[row.word], clock.post) - count, 0) + UNSEEN_USES

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from upwell.compiled import Array, inline
+from upwell.compiled import Array, aligned_zeros, inline
 from upwell.model.language_codes import LANGUAGE_COUNT
+from upwell.stories.trails import TRAIL
 
 POSTS, USES, WORDS = 1 << 15, 1 << 19, 1 << 17
 KEPT_SECONDS, KEPT_BYTES = 86_400, 32 << 20
@@ -31,7 +32,7 @@ WORD = np.dtype(
         ("next_look", "i4"),  # The `run` at which it is worth looking back again.
         ("rise", "i2"),  # Its row in `rises` plus 1, if it rose in the open second.
         ("centres", "i2"),  # Its first row in `centres` plus 1, if it is in a story's centre.
-        ("tally", "i2"),  # Its row plus 1 while `shared_words` is counting.
+        ("count", "i2"),  # Its uses, as its trail counts them.
         ("capitals", "i1"),  # Above 0 if it is mostly written with a capital, and below if mostly without.
         ("followed", "?"),  # It has risen before, so its runs are reported, to find habits.
         ("voice", "u8"),  # Who used it last.
@@ -62,6 +63,7 @@ class Memory(NamedTuple):
     clock: Array  # One row.
     keys: Array  # The key of the word in each slot of `words`, or 0.
     words: Array
+    trails: Array  # One for each slot of `words`.
     uses: Array
     posts: Array
     languages: Array  # The posts so far in each language, halved with each era.
@@ -70,8 +72,8 @@ class Memory(NamedTuple):
 def empty_memory() -> Memory:
     clock = np.zeros(1, CLOCK)
     clock["use"] = USES  # So that a word's `last_use` of 0 is too old to follow.
-    tables = np.zeros(WORDS, np.uint64), np.zeros(WORDS, WORD), np.zeros(USES, USE), np.zeros(POSTS, POST)
-    return Memory(clock, *tables, np.zeros(LANGUAGE_COUNT))
+    by_slot = np.zeros(WORDS, np.uint64), aligned_zeros(WORDS, WORD), aligned_zeros(WORDS, TRAIL)
+    return Memory(clock, *by_slot, aligned_zeros(USES, USE), aligned_zeros(POSTS, POST), np.zeros(LANGUAGE_COUNT))
 
 
 @inline
@@ -98,7 +100,7 @@ def slot_for(keys: Array, words: Array, key: Any, post: int) -> int:
         if worth < least:
             weakest, least = slot, worth
     keys[weakest], word = key, words[weakest]
-    word.last_use = word.explained = word.run = word.next_look = word.rise = word.capitals = 0
+    word.last_use = word.explained = word.run = word.next_look = word.rise = word.capitals = word.count = 0
     word.uses, word.pace, word.voice, word.followed = 0.0, 0.0, 0, False
     word.last_post = word.run_from = post
     return weakest

@@ -12,6 +12,7 @@ import numpy as np
 
 from upwell.compiled import Array, inline, loop
 from upwell.stories.memory import POSTS, USES, Memory, post_numbered, post_of
+from upwell.stories.trails import read_trail
 
 LEAST_VOICES, MOST_VOICES = 4, 128
 LEAST_RISE = 6.0
@@ -26,9 +27,19 @@ LONG_SILENCE = 20
 # The variance of a word's pace, as a share of its square.
 DRIFT = 0.01
 
-# A word's best stretch in the open second: the first post, the voices, and the uses a post that its past predicted.
-# `jump` is its score against only the three stretches just before it.
-RISE = np.dtype([("word", "i8"), ("start", "i8"), ("voices", "i8"), ("pace", "f8"), ("score", "f8"), ("jump", "f8")])
+# A word's best stretch in the open second.
+RISE = np.dtype(
+    [
+        ("word", "i8"),
+        ("start", "i8"),  # The number of its first post.
+        ("length", "f8"),  # In posts.
+        ("voices", "i8"),  # Until it is appraised, one who uses the word again after someone else counts again.
+        ("pace", "f8"),  # The uses a post that the word's past predicted.
+        ("earlier", "f8"),  # The uses that this prediction rests on.
+        ("score", "f8"),
+        ("jump", "f8"),  # Its score against only the three stretches just before it.
+    ]
+)
 
 
 @loop
@@ -92,51 +103,54 @@ def latest_posts(memory: Memory, slot: int, since: int, found: Array, seen: Arra
 
 
 @inline
-def _before(found: Array, size: int, count: int, reach: int, length: int) -> tuple[float, int]:
-    """The pace and the uses in the `length` posts before the `count` newest of `found`, as far as `reach`."""
-    start = found[count - 1]
-    floor, last, end = max(start - length, reach), count, size
-    while last < end:
-        middle = (last + end) // 2
-        last, end = (middle + 1, end) if found[middle] >= floor else (last, middle)
-    return (last - count) / max(start - floor, 1), last - count
+def _before(posts: Array, uses: Array, size: int, mark: int, length: int, first_post: int) -> tuple[float, float]:
+    """The pace and the uses in the `length` posts before one mark of a trail, or as far back as the trail goes."""
+    start, last = posts[mark], mark
+    floor = max(start - length, first_post)
+    while last + 1 < size and posts[last + 1] >= floor:
+        last += 1
+    count = float(uses[last] - uses[mark])
+    if last + 1 < size:  # The uses between two marks are taken to be evenly spread.
+        count += (uses[last + 1] - uses[last] - 1) * (posts[last] - floor) / (posts[last] - posts[last + 1])
+    elif uses[last] > MOST_VOICES:
+        floor = posts[last]
+    return count / max(start - floor, 1), count
 
 
-@loop
-def look_back(memory: Memory, slot: int, rise: Any, found: Array, seen: Array) -> None:
+@inline
+def score_of(rise: Any, voices: int) -> float:
+    """A rise's score if it had so many voices."""
+    share = (rise.pace + voices / rise.length) / 2
+    return surprise(voices, rise.pace * rise.length, rise.earlier) * crowding(share)
+
+
+@inline
+def look_back(memory: Memory, slot: int, rise: Any, posts: Array, uses: Array) -> None:
     """Fill `rise` with the word's most surprising stretch that ends with the newest post. Its score may be 0.
 
-    `found` and `seen` are room for `latest_posts`.
+    `posts` and `uses` are room for `read_trail`.
     """
     clock, word = memory.clock[0], memory.words[slot]
-    now, run = clock.post, clock.post - word.run_from
-    since = max(now - (LATELY + 1) * run, clock.oldest)
-    most = min(2 * MOST_VOICES, 5 * word.run)
-    size = latest_posts(memory, slot, since, found[:most], seen)
-    reach = found[size - 1] if size == most else since
-    rise.word, rise.score, count, lately_pace = slot, 0.0, LEAST_VOICES, 0.0
-    while count <= min(size, MOST_VOICES) and found[count - 1] >= max(word.explained, word.run_from):
-        length = now - found[count - 1]
-        if clock.past < 4 * length:
+    now, size = clock.post, read_trail(word, memory.trails[slot], posts, uses)
+    rise.word, rise.score, best, lately_pace = slot, 0.0, 0, 0.0
+    for mark in range(LEAST_VOICES - 1, size):
+        count, length = uses[mark], now - posts[mark]
+        if count > MOST_VOICES or posts[mark] < max(word.explained, word.run_from, clock.oldest) or clock.past < 4 * length:
             break
         earlier = max(word.uses - count, 0) + UNSEEN_USES
         pace = earlier / (clock.past - length)
-        lately_pace, lately = _before(found, size, count, reach, LATELY * length)
+        lately_pace, lately = _before(posts, uses, size, mark, LATELY * length, clock.oldest)
         if lately_pace > pace:
             pace, earlier = lately_pace, lately
         stretch = length * count / (count - 1)  # It begins and ends with a use, so it is too short by one gap.
         score = surprise(count, pace * stretch, earlier) * crowding((pace + count / stretch) / 2)
         if score > rise.score:
-            rise.start, rise.voices, rise.pace, rise.score = found[count - 1], count, pace, score
-        count += 1 + count // 8
+            rise.start, rise.voices, rise.score, best = posts[mark], count, score, mark
+            rise.pace, rise.earlier, rise.length = pace, earlier, stretch
     if rise.score >= LEAST_RISE:
         length = now - rise.start
-        pace, earlier = _before(found, size, rise.voices, reach, 3 * length)
-        jump = (
-            surprise(rise.voices, pace * length, earlier) * crowding((pace + rise.voices / length) / 2)
-            if earlier
-            else rise.score
-        )
-        rise.jump = min(jump, rise.score)
+        pace, earlier = _before(posts, uses, size, best, 3 * length, clock.oldest)
+        jump = surprise(rise.voices, pace * length, earlier) if earlier else np.inf
+        rise.jump = min(jump * crowding((pace + rise.voices / length) / 2), rise.score)
     elif word.run >= 32:  # The run is old news: the word has a higher pace than it used to.
-        word.pace = max(word.pace, lately_pace, word.run / run / 2)
+        word.pace = max(word.pace, lately_pace, word.run / (now - word.run_from) / 2)

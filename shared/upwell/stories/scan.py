@@ -1,6 +1,5 @@
 """The loop over posts: remember each, let it join a story, notice which words rise, and appraise those each second."""
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,6 +11,7 @@ from upwell.stories.memory import (
     ERA_BITS,
     MOST_WORDS_A_POST,
     USES,
+    WAYS,
     Memory,
     first_way,
     forget_old_posts,
@@ -21,6 +21,7 @@ from upwell.stories.memory import (
 )
 from upwell.stories.rises import LEAST_RISE, is_worth_a_look, look_back
 from upwell.stories.seats import FITS, LOGGED, MOST_RISES, OpenStories, Workspace, join
+from upwell.stories.trails import extend_trail
 from upwell.stories.words import Words
 
 # Why `advance` returned.
@@ -42,23 +43,34 @@ class Arrivals(NamedTuple):
     text_bytes: Array
 
 
-@loop
+@inline
 def _look(memory: Memory, stories: OpenStories, work: Workspace, slot: int, second: int) -> None:
     """Look back over a word's uses, and keep its best stretch of this second in `stories.rises`."""
     status, word, rises = stories.status[0], memory.words[slot], stories.rises
     rise = rises[status.rises]
-    look_back(memory, slot, rise, work.found, work.seen)
+    look_back(memory, slot, rise, work.found, work.earlier)
     if word.rise and rise.score > rises[word.rise - 1].score:
         rises[word.rise - 1] = rise
     elif not word.rise and rise.score >= LEAST_RISE and status.rises < MOST_RISES:
         word.rise = status.rises = status.rises + 1
-    # A run that is well above the word's past is reported each time that it has grown by about half.
-    grown = word.run > 7 and int(2 * math.log2(word.run)) != int(2 * math.log2(word.next_look))
-    clock = memory.clock[0]
-    if word.followed and grown and word.run * clock.past > 2.5 * word.uses * (clock.post - word.run_from):
-        run, began = work.runs[work.logged[1]], post_numbered(memory, word.run_from).second
-        run.key, run.began, run.until, run.voices = memory.keys[slot], began, second, word.run
+    _follow_run(memory, work, slot, second)
+
+
+@inline
+def _follow_run(memory: Memory, work: Workspace, slot: int, second: int) -> None:
+    """Report the word's earlier run, and keep this one if it is well above the word's past."""
+    clock, word, trail = memory.clock[0], memory.words[slot], memory.trails[slot]
+    if not word.followed:
+        trail.voices = 0  # It may be that of a word that was pushed out.
+        return
+    began = post_numbered(memory, word.run_from).second
+    if trail.voices and trail.began != began:
+        run = work.runs[work.logged[1]]
+        run.key, run.began, run.until = memory.keys[slot], trail.began, trail.began + trail.lasted
+        run.voices, trail.voices = trail.voices, 0
         work.logged[1] += 1
+    if word.run > 7 and word.run * clock.past > 2.5 * word.uses * (clock.post - word.run_from):
+        trail.began, trail.lasted, trail.voices = began, min(second - began, (1 << 31) - 1), word.run
 
 
 @inline
@@ -86,7 +98,7 @@ def _take(memory: Memory, stories: OpenStories, work: Workspace, arrivals: Arriv
     for place in range(arrivals.words.firsts[row], arrivals.words.firsts[row + 1]):
         soon = first_way(keys[min(place + _PREFETCHED, len(keys) - 1)])
         prefetch(memory.keys, soon)
-        for way in range(3):
+        for way in range(WAYS):
             prefetch(memory.words, soon + way)
         slot = slot_for(memory.keys, memory.words, keys[place], number)
         word = memory.words[slot]
@@ -101,6 +113,7 @@ def _take(memory: Memory, stories: OpenStories, work: Workspace, arrivals: Arriv
         use.back, word.last_use = min(clock.use - word.last_use, USES), clock.use
         clock.use, post.words = clock.use + 1, post.words + 1
         if word.voice != post.voice:
+            extend_trail(word, memory.trails[slot])
             silence = number - word.last_post
             word.uses, word.last_post, word.voice = uses_now(word, number) + 1, number, post.voice
             if is_worth_a_look(word, number, silence, clock.past):

@@ -16,7 +16,7 @@ from upwell.stories.centres import (
     drop_from_centre,
     learn,
 )
-from upwell.stories.memory import Memory, post_numbered
+from upwell.stories.memory import WORDS, Memory, post_numbered
 from upwell.stories.rises import RISE, SEEN_SLOTS, WALKED
 
 SEATS, MOST_RISES, HEARD_SLOTS, LOGGED = 256, 4096, 1 << 18, 8192
@@ -56,6 +56,7 @@ class Workspace(NamedTuple):
     earlier: Array
     seen: Array
     shared: Array
+    shared_rows: Array
     sums: Array
     proposal: Array  # One row.
     logged: Array  # The rows in use of `joinings` and of `runs`.
@@ -74,6 +75,7 @@ def new_workspace() -> Workspace:
         np.zeros(WALKED, np.int64),
         np.zeros(SEEN_SLOTS, np.uint32),
         np.zeros(MOST_SHARED, SHARED_WORD),
+        np.zeros(WORDS, np.int16),
     )
     logs = np.zeros(2, np.int64), np.zeros(LOGGED + WALKED, JOINING), np.zeros(LOGGED + WALKED, RUN)
     return Workspace(*room, np.zeros(SEATS), np.zeros(1, PROPOSAL), *logs)

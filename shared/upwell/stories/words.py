@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from upwell.compiled import Array, inline, kernel
+from upwell.compiled import Array, inline, loop
 from upwell.text.tags import TagParts, tag_parts
 from upwell.text.tokens import BLOCKED, HANDLE, NUMBER, STOP, TAG, WEAK, Tokens
 
@@ -29,7 +29,12 @@ class Words(NamedTuple):
 
 
 def words_of(tokens: Tokens, languages: Array) -> Words:
-    return Words(*_pick(tokens, tag_parts(tokens, languages)))
+    parts, posts = tag_parts(tokens, languages), len(tokens.firsts) - 1
+    room = len(tokens.keys) + len(parts.key) + 1
+    rows = (np.zeros(room, kind) for kind in (np.uint64, np.int32, np.int8, np.bool_))
+    words = Words(np.zeros(posts + 1, np.int64), *rows, np.zeros(posts, np.bool_))  # type: ignore[call-arg]
+    _pick(tokens, parts, words)
+    return Words(words.firsts, *(column[: words.firsts[-1]] for column in words[1:-1]), words.blocked)  # type: ignore[call-arg]
 
 
 @inline
@@ -49,14 +54,12 @@ def _is_digits(tokens: Tokens, token: int) -> bool:
     return digits
 
 
-@kernel
-def _pick(tokens: Tokens, parts: TagParts) -> tuple[Array, ...]:
-    """The fields of `Words`."""
-    room, posts = len(tokens.keys) + len(parts.key) + 1, len(tokens.firsts) - 1
-    keys, spelled_by, capitals = np.empty(room, np.uint64), np.empty(room, np.int32), np.empty(room, np.int8)
-    firsts, blocked = np.zeros(posts + 1, np.int64), np.zeros(posts, np.bool_)
-    is_part, size, part = np.zeros(room, np.bool_), 0, 0
-    for post in range(posts):
+@loop
+def _pick(tokens: Tokens, parts: TagParts, words: Words) -> None:
+    """Fill `words`, which is all 0, and has a row for every token and tag part, and one more."""
+    firsts, keys, spelled_by, capitals, is_part, blocked = words
+    size = part = 0
+    for post in range(len(blocked)):
         for token in range(tokens.firsts[post], tokens.firsts[post + 1]):
             flags = tokens.flags[token]
             blocked[post] |= flags & BLOCKED != 0
@@ -70,4 +73,3 @@ def _pick(tokens: Tokens, parts: TagParts) -> tuple[Array, ...]:
                 keys[size] |= DIGITS_BIT
             size += flags & (STOP | WEAK | TAG | HANDLE) == 0
         firsts[post + 1] = size
-    return firsts, keys[:size], spelled_by[:size], capitals[:size], is_part[:size], blocked
