@@ -10,6 +10,7 @@ from upwell.compiled import Array, inline, kernel
 HASH_SEED = np.uint64(0xCBF29CE484222325)
 _FNV_PRIME = np.uint64(0x100000001B3)
 _ODD = np.uint64(0x9E3779B97F4A7C15)
+_FNV_INVERSE, _ODD_INVERSE = (np.uint64(pow(int(factor), -1, 2**64)) for factor in (_FNV_PRIME, _ODD))
 
 
 @kernel
@@ -24,6 +25,14 @@ def mix(first: Any, second: Any) -> Any:
     value = np.uint64(first) * _ODD + np.uint64(second)
     value = (value ^ (value >> np.uint64(32))) * _ODD
     return value ^ (value >> np.uint64(29))
+
+
+@inline
+def without_last(key: Any, unit: Any) -> Any:
+    """The finished hash of the same text without its last `unit`. Every step of `absorb` and `mix` can be undone."""
+    value = (key ^ (key >> np.uint64(29)) ^ (key >> np.uint64(58))) * _ODD_INVERSE
+    state = (value ^ (value >> np.uint64(32))) * _ODD_INVERSE
+    return mix((state * _FNV_INVERSE) ^ np.uint64(unit), 0)
 
 
 @kernel

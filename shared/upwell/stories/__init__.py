@@ -1,8 +1,10 @@
 """The story engine. It takes every post in order, and decides on whole seconds, with no regard to windows.
 
 For each post, `voices` asks whether it is a copy, `words` picks its words, and `scan` enters them in the `memory`,
-notices which of them rise (`rises`), and lets the post join the open story (`seats`) whose centre it fits (`centres`).
-At the end of a second, `appraisal` weighs each rise: it is part of a story, an update, a new story, or nothing yet.
+notices which of them rise (`trails`, `rises`), and lets the post join the open story (`seats`) whose centre it fits
+(`centres`).
+At the end of a second, `appraisal` weighs each rise against the `bars`: it is part of a story (`likeness`), an update,
+a new story, or nothing yet.
 The `engine` drives those loops through the `tracker`. Its `writer` makes each message (`wording`, `headlines`) from the
 `recent_posts`, and keeps it in the `archive`, in case its text must be withdrawn.
 `by_window` and `summary` show the same stories as of a window's or a period's end.

@@ -5,45 +5,30 @@ from typing import Any, NamedTuple
 
 from upwell.compiled import Array, inline, loop
 from upwell.model.language_codes import UNKNOWN
+from upwell.stories.bars import Bars, busy_at, common_bar, lone_bar
 from upwell.stories.centres import COMPARED_POSTS, row_in_centre, shared_words
 from upwell.stories.likeness import has_word, is_bridge, story_of
 from upwell.stories.memory import Memory, post_numbered
-from upwell.stories.rises import LEAST_VOICES, UNSEEN_USES, crowding, latest_posts, score_of, surprise
+from upwell.stories.rises import LEAST_VOICES, crowding, latest_posts, score_of, sharpest, surprise
 from upwell.stories.seats import OpenStories, Workspace, absorb
 from upwell.stories.words import DIGITS_BIT
 
-# The count of recent messages halves in this many seconds.
-BUSY_HALF_LIFE = 600
 # The share of a language's posts that a word is taken to have if the language has no past, and the uses that rests on.
 # That fades once the language has had this many posts.
 UNSEEN_SHARE, UNSEEN_WEIGHT, UNSEEN_POSTS = 0.25, 20, 40
 
 
-class Bars(NamedTuple):
-    """What a rise must do to be told."""
+class _Findings(NamedTuple):
+    """What is known of a rise before it is weighed as a new story or as an update."""
 
-    evidence: float = 17.0
-    # Each of these multiplies the evidence that is needed.
-    update: float = 1.2
-    stale: float = 1.5  # An update whose rise began before the story's last message.
-    lone: float = 1.5  # A new story whose posts share nothing but one word.
-    replies: float = 1.8  # The same, if nearly all of them are replies.
-    echo: float = 1.2  # The posts say little but the same words.
-    # Each recent message adds this share of the evidence for a rise that took `sudden_seconds`; more for a slower one.
-    busy: float = 0.1
-    sudden_seconds: float = 30.0
-    most_busy: float = 5.0
-    # The weight of the other shared words at which a rise's lead is not alone at all.
-    company: float = 4.0
-    # A story's messages are this many seconds apart, and those led by the same word this many.
-    pause: float = 15.0
-    word_pause: float = 120.0
-    # A rise waits for this many voices if it only looks like a story, or if its lead is this much alone. One that may
-    # become an update is left to grow up to that many, if its jump has this share of its score.
-    doubted_voices: float = 8.0
-    doubted_alone: float = 0.7
-    growing_voices: float = 100.0
-    growing: float = 0.2
+    second: int
+    evidence: float
+    needed: float  # By any message from these posts.
+    surge: float
+    busy: float
+    company: float
+    distinct: float  # The share of the word's uses that are different voices.
+    resembles: bool  # It looks like an open story, but is another event.
 
 
 @inline
@@ -75,28 +60,6 @@ def _companions(memory: Memory, rises: Array, rise: Any, shared: Array) -> tuple
 
 
 @loop
-def _needed(memory: Memory, status: Any, members: Array, shared: Array, second: int, took: int, bars: Bars) -> float:
-    """The evidence that any message needs from these posts. An editor's attention goes first to what is sudden."""
-    busy = status.busy * 0.5 ** ((second - status.busy_at) / BUSY_HALF_LIFE)
-    needed = min(1 + bars.busy * busy * min(max(took / bars.sudden_seconds, 0.5), 2.0), bars.most_busy)
-    words = repeated = repeats = 0
-    for member in members:
-        words += post_numbered(memory, member).words
-    for row in shared:
-        if 2 * row.posts >= len(members):
-            repeated, repeats = repeated + 1, repeats + row.posts
-    return bars.evidence * needed * (bars.echo if repeated >= 5 and repeats > 0.6 * words else 1.0)
-
-
-@inline
-def _are_replies(memory: Memory, members: Array) -> bool:
-    replies = 0
-    for member in members:
-        replies += post_numbered(memory, member).is_reply
-    return 4 * replies > 3 * len(members)
-
-
-@loop
 def _beyond_language(memory: Memory, rise: Any, members: Array) -> float:
     """The share of a rise's score that is left when its posts' own language is what woke up."""
     clock, language, lead = memory.clock[0], UNKNOWN, 0
@@ -119,24 +82,43 @@ def _beyond_language(memory: Memory, rise: Any, members: Array) -> float:
 
 
 @loop
-def _jump_within(memory: Memory, work: Workspace, rise: Any, first_post: int) -> float:
-    """A rise's jump, against no more than its story's own life. Words that a story has always had are no news."""
-    length, before = memory.clock[0].post - rise.start, rise.start - first_post
-    if before >= 3 * length:
-        return rise.jump
-    if before <= 0:
-        return 0.0
-    since_start = latest_posts(memory, rise.word, rise.start, work.earlier, work.seen)
-    earlier = latest_posts(memory, rise.word, first_post, work.earlier, work.seen) - since_start + UNSEEN_USES
-    return min(rise.jump, surprise(rise.voices, earlier * length / before, earlier))
-
-
-@loop
 def gather(memory: Memory, work: Workspace, rise: Any) -> tuple[int, int]:
     """Put a rise's posts in `work.found`, and their words in `work.shared`. Returns how many there are of each."""
     size = latest_posts(memory, rise.word, rise.start, work.found, work.seen)
     compared = work.found[: min(size, COMPARED_POSTS)]
     return size, shared_words(memory, compared, work.shared, work.shared_rows) if size > 1 else 0
+
+
+@inline
+def _as_new_story(
+    memory: Memory, stories: OpenStories, rise: Any, members: Array, found: _Findings, bars: Bars
+) -> tuple[float, float]:
+    """The evidence for a new story, and the evidence that it needs."""
+    status, evidence = stories.status[0], found.evidence
+    if status.busy_at >= post_numbered(memory, rise.start).second - bars.same_surge:
+        evidence /= found.surge  # The stream has sped up for what was just told, and these may be mere reactions.
+    alone = max(1 - found.company / bars.company, 0.0)
+    doubted = found.resembles or alone > bars.doubted_alone
+    if rise.voices < max(min(LEAST_VOICES + found.busy - 1, bars.busy_voices), bars.doubted_voices * doubted):
+        return evidence, math.inf
+    return evidence, found.needed * (1 + (lone_bar(memory, members, bars) - 1) * alone)
+
+
+@inline
+def _as_update(
+    memory: Memory, stories: OpenStories, work: Workspace, rise: Any, seat: int, found: _Findings, bars: Bars
+) -> tuple[float, float, bool]:
+    """The evidence for an update, the evidence that it needs, and whether it may yet grow into one."""
+    own, row = stories.seats[seat], row_in_centre(memory.words, stories.centres, seat, rise.word)
+    if own.withdrawn or (row >= 0 and found.second - stories.centres[row].told_at <= bars.word_pause):
+        return 0.0, math.inf, False
+    # Words that a story has had from its start, or since they were last told, are no news until they rise further.
+    known_from = max(own.first_post, stories.centres[row].told_post if row >= 0 else 0)
+    jump, start = sharpest(memory, rise, min(rise.start, own.told_post), known_from, work.marks, work.marked_uses)
+    share, stale = jump * found.distinct / rise.score, post_numbered(memory, start).second < own.told_at
+    needed = found.needed * bars.update * (bars.stale if stale else 1.0)
+    growing = not stale and share >= bars.growing and rise.voices < bars.growing_voices
+    return found.evidence * share, needed if found.second - own.told_at >= bars.pause else math.inf, growing
 
 
 @loop
@@ -155,9 +137,9 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
     size, sharing = gather(memory, work, rise)
     if size < LEAST_VOICES:
         return False
-    if size < rise.voices:  # Someone used the word more than once.
-        score = score_of(rise, size)
-        rise.voices, rise.score, rise.jump = size, score, rise.jump * score / rise.score
+    distinct = min(size / rise.voices, 1.0)
+    if distinct < 1:  # Someone used the word more than once.
+        rise.voices, rise.score = size, score_of(rise, size)
     members, shared = work.found[: min(size, COMPARED_POSTS)], work.shared[:sharing]
     companions, company = _companions(memory, stories.rises, rise, shared)
     evidence = (rise.score + companions / 2) * surge
@@ -168,26 +150,18 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
     if is_bridge(memory, rise.word, shared, len(members)):
         return False
 
-    began = post_numbered(memory, rise.start).second
-    needed = _needed(memory, stories.status[0], members, shared, second, second - began, bars)
+    busy, took = busy_at(stories.status[0], second), second - post_numbered(memory, rise.start).second
+    needed = common_bar(memory, members, shared, busy, took, bars)
     seat, resembles = story_of(memory, stories, members, shared, second, work.sums)
+    found = _Findings(second, evidence, needed, surge, busy, company, distinct, resembles)
     if seat < 0:
-        alone = max(1 - company / bars.company, 0.0)
-        needed *= 1 + (bars.lone * (bars.replies if _are_replies(memory, members) else 1.0) - 1) * alone
-        doubted = resembles or alone > bars.doubted_alone
-        worth_it = evidence >= needed and not (doubted and rise.voices < bars.doubted_voices)
+        evidence, needed = _as_new_story(memory, stories, rise, members, found, bars)
     else:
-        own, in_centre = stories.seats[seat], row_in_centre(words, stories.centres, seat, rise.word)
-        fresh = not own.withdrawn and (in_centre < 0 or second - stories.centres[in_centre].told_at > bars.word_pause)
-        jump = _jump_within(memory, work, rise, own.first_post)
-        evidence *= jump / rise.score
-        needed *= bars.update * (bars.stale if began < own.told_at else 1.0)
-        worth_it = fresh and evidence >= needed and second - own.told_at >= bars.pause
-        growing = fresh and began >= own.told_at and jump >= bars.growing * rise.score
-        if not worth_it and not (growing and rise.voices < bars.growing_voices):
+        evidence, needed, growing = _as_update(memory, stories, work, rise, seat, found, bars)
+        if evidence < needed and not growing:
             absorb(memory, stories, work, seat, work.found[:size], shared, second)
-    if worth_it:
+    if evidence >= needed:
         evidence *= _beyond_language(memory, rise, members)
     proposal = work.proposal[0]
     proposal.rise, proposal.seat, proposal.evidence, proposal.second = row, seat, evidence, second
-    return worth_it and evidence >= needed
+    return evidence >= needed

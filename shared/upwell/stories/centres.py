@@ -31,6 +31,7 @@ CENTRE_WORD = np.dtype(
         ("weight", "f8"),  # The totals, scaled so that their squares add up to 1.
         ("posts", "i8"),  # How many of the posts that the centre was learned from have it.
         ("told_at", "i8"),  # The Unix second of the last message that was about it.
+        ("told_post", "i8"),  # The number of the first post after that message, or 0.
     ]
 )
 # A word that some posts share. `users` has a bit for each of those posts, and `rise` is its surprise in their stretch.
@@ -129,7 +130,8 @@ def learn(words: Array, centres: Array, seat: int, shared: Array, members: int) 
                 continue
             drop_from_centre(words, centres, row)
             new = centres[row]
-            new.word, new.next, new.posts, new.told_at = found.word, words[found.word].centres, 0, -(1 << 62)
+            new.word, new.next, new.posts = found.word, words[found.word].centres, 0
+            new.told_at, new.told_post = -(1 << 62), 0
             words[found.word].centres = row + 1
         centres[row].total += gain
         centres[row].posts += found.posts

@@ -14,8 +14,8 @@ from upwell.model.rules import Adjustments, Rules
 from upwell.model.spans import Piece
 from upwell.scoring.habits import Habits, HabitsState
 from upwell.settings.detection import StorySettings
-from upwell.stories.appraisal import Bars
 from upwell.stories.archive import Archive, Told
+from upwell.stories.bars import Bars
 from upwell.stories.recent_posts import RecentPosts, Withdrawals
 from upwell.stories.scan import Arrivals
 from upwell.stories.tracker import NEVER, Proposal, Rows, Tracker
@@ -145,7 +145,7 @@ class StoryEngine:
             if not is_new:
                 tracker.disown(proposal)
             return
-        wording = writer.wording(tracker.places(proposal.members), tracker.weights(proposal.shared))
+        wording = writer.wording(tracker.places(proposal), tracker.weights(proposal.shared))
         known = {} if is_new else tracker.weights((centre := tracker.centre(proposal.seat))[centre["told_at"] > -NEVER])
         if not wording or not (keywords := wording.keywords(known)):
             return

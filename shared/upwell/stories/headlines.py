@@ -56,7 +56,8 @@ def _weight(text: str, weights: Mapping[str, float]) -> float:
 def _merit(sentence: str, weights: Mapping[str, float]) -> float:
     """Its keywords' weight, lowered if it is short, cut, a question, shouted, or full of tags and handles."""
     merit = (_weight(sentence, weights) + 0.01) * min(len(sentence.encode()) / TELLING_LENGTH, 1.0)
-    flaws = sentence.endswith(("…", "...")) + 2 * ("?" in sentence[-3:]) + sentence.isupper()
+    cut = 3 * sentence.startswith("…") + sentence.endswith(("…", "..."))
+    flaws = cut + 2 * ("?" in sentence[-3:]) + sentence.isupper()
     return merit * 0.85 ** (flaws + max(sentence.count("#") + sentence.count("@") - 1, 0))
 
 

@@ -52,7 +52,8 @@ POST = np.dtype(
         ("story", "i8"),  # The number of the story that it belongs to, or 0.
         ("words", "i4"),
         ("language", "i2"),
-        ("is_reply", "i2"),
+        ("is_reply", "?"),
+        ("has_many_tags", "?"),
     ]
 )
 # The numbers of the next post, the oldest one kept and the next use; all text so far; and the posts, halved each era.

@@ -37,7 +37,6 @@ RISE = np.dtype(
         ("pace", "f8"),  # The uses a post that the word's past predicted.
         ("earlier", "f8"),  # The uses that this prediction rests on.
         ("score", "f8"),
-        ("jump", "f8"),  # Its score against only the three stretches just before it.
     ]
 )
 
@@ -132,10 +131,14 @@ def look_back(memory: Memory, slot: int, rise: Any, posts: Array, uses: Array) -
     """
     clock, word = memory.clock[0], memory.words[slot]
     now, size = clock.post, read_trail(word, memory.trails[slot], posts, uses)
-    rise.word, rise.score, best, lately_pace = slot, 0.0, 0, 0.0
+    rise.word, rise.score, lately_pace = slot, 0.0, 0.0
     for mark in range(LEAST_VOICES - 1, size):
         count, length = uses[mark], now - posts[mark]
-        if count > MOST_VOICES or posts[mark] < max(word.explained, word.run_from, clock.oldest) or clock.past < 4 * length:
+        if (
+            count > MOST_VOICES
+            or posts[mark] < max(word.explained, word.run_from, clock.oldest)
+            or clock.past < 4 * length
+        ):
             break
         earlier = max(word.uses - count, 0) + UNSEEN_USES
         pace = earlier / (clock.past - length)
@@ -145,12 +148,31 @@ def look_back(memory: Memory, slot: int, rise: Any, posts: Array, uses: Array) -
         stretch = length * count / (count - 1)  # It begins and ends with a use, so it is too short by one gap.
         score = surprise(count, pace * stretch, earlier) * crowding((pace + count / stretch) / 2)
         if score > rise.score:
-            rise.start, rise.voices, rise.score, best = posts[mark], count, score, mark
+            rise.start, rise.voices, rise.score = posts[mark], count, score
             rise.pace, rise.earlier, rise.length = pace, earlier, stretch
-    if rise.score >= LEAST_RISE:
-        length = now - rise.start
-        pace, earlier = _before(posts, uses, size, best, 3 * length, clock.oldest)
-        jump = surprise(rise.voices, pace * length, earlier) if earlier else np.inf
-        rise.jump = min(jump * crowding((pace + rise.voices / length) / 2), rise.score)
-    elif word.run >= 32:  # The run is old news: the word has a higher pace than it used to.
+    if rise.score < LEAST_RISE and word.run >= 32:  # The run is old news: the word has a higher pace than it used to.
         word.pace = max(word.pace, lately_pace, word.run / (now - word.run_from) / 2)
+
+
+@loop
+def sharpest(memory: Memory, rise: Any, since: int, first_post: int, posts: Array, uses: Array) -> tuple[float, int]:
+    """The best jump of a rising word, and the post at which it starts, which is `since` at the earliest.
+
+    A jump is a stretch's score against the three stretches before it, or as much of them as follows `first_post`.
+    """
+    clock, word = memory.clock[0], memory.words[rise.word]
+    size, best, start = read_trail(word, memory.trails[rise.word], posts, uses), 0.0, rise.start
+    first_post = max(first_post, clock.oldest)
+    for mark in range(LEAST_VOICES - 1, size):
+        count, length = uses[mark], clock.post - posts[mark]
+        if count > MOST_VOICES or posts[mark] < since or posts[mark] <= first_post:
+            break
+        before = min(posts[mark] - first_post, 3 * length)
+        pace, earlier = _before(posts, uses, size, mark, before, first_post)
+        if not earlier:
+            pace, earlier = (rise.pace, rise.earlier) if before == 3 * length else (UNSEEN_USES / before, UNSEEN_USES)
+        pace, stretch = max(pace, rise.pace), length * count / (count - 1)
+        jump = surprise(count, pace * stretch, earlier) * crowding((pace + count / stretch) / 2)
+        if jump > best:
+            best, start = jump, posts[mark]
+    return best, start

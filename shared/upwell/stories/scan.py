@@ -5,7 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from upwell.compiled import Array, inline, loop, prefetch
-from upwell.stories.appraisal import Bars, appraise
+from upwell.stories.appraisal import appraise
+from upwell.stories.bars import MANY_TAGS, Bars
 from upwell.stories.centres import best_fit, drop_from_centre
 from upwell.stories.memory import (
     ERA_BITS,
@@ -48,7 +49,7 @@ def _look(memory: Memory, stories: OpenStories, work: Workspace, slot: int, seco
     """Look back over a word's uses, and keep its best stretch of this second in `stories.rises`."""
     status, word, rises = stories.status[0], memory.words[slot], stories.rises
     rise = rises[status.rises]
-    look_back(memory, slot, rise, work.found, work.earlier)
+    look_back(memory, slot, rise, work.marks, work.marked_uses)
     if word.rise and rise.score > rises[word.rise - 1].score:
         rises[word.rise - 1] = rise
     elif not word.rise and rise.score >= LEAST_RISE and status.rises < MOST_RISES:
@@ -82,6 +83,7 @@ def _enter(memory: Memory, arrivals: Arrivals, row: int) -> Any:
     post.first_use, post.bytes_before, post.story, post.words = clock.use, clock.bytes, 0, 0
     post.second, post.window, post.place = arrivals.seconds[row], arrivals.windows[row], arrivals.places[row]
     post.voice, post.language, post.is_reply = arrivals.voices[row], arrivals.languages[row], arrivals.is_reply[row]
+    post.has_many_tags = arrivals.words.tags[row] >= MANY_TAGS
     if clock.post & ((1 << ERA_BITS) - 1) == 0:
         clock.past /= 2
         for language in range(len(memory.languages)):

@@ -18,6 +18,7 @@ from upwell.stories.centres import (
 )
 from upwell.stories.memory import WORDS, Memory, post_numbered
 from upwell.stories.rises import RISE, SEEN_SLOTS, WALKED
+from upwell.stories.trails import MARKS
 
 SEATS, MOST_RISES, HEARD_SLOTS, LOGGED = 256, 4096, 1 << 18, 8192
 # A post joins a story from this cosine with its centre up.
@@ -27,9 +28,9 @@ LEAST_QUIET, QUIET_BY_AGE, MOST_QUIET = 2 * 3600, 4, 18 * 3600
 # To stay open, it needs this many new voices in each quiet time, and this share of those that it has had.
 LEAST_TALK, TALK_SHARE = 2, 0.02
 
-# Times are Unix seconds, but `first_post` is a post's number. `learned` is the number of posts that the centre was
-# learned from, last at `learned_at`.
-_FIELDS = "story", "voices", "began", "first_post", "ends", "told_at", "learned", "learned_at", "withdrawn"
+# Times are Unix seconds. `first_post` is a post's number, and so is `told_post`, the first after its last message.
+# `learned` is the number of posts that the centre was learned from, last at `learned_at`.
+_FIELDS = "story", "voices", "began", "first_post", "ends", "told_at", "learned", "learned_at", "withdrawn", "told_post"
 SEAT = np.dtype([(name, "i8") for name in _FIELDS])
 # The rises of the open second and how many have been appraised; and the messages lately, as counted at `busy_at`.
 STATUS = np.dtype([("rises", "i8"), ("appraised", "i8"), ("busy", "f8"), ("busy_at", "i8")])
@@ -53,7 +54,8 @@ class Workspace(NamedTuple):
     """Room for the kernels to work in, and what they report. None of it is state."""
 
     found: Array
-    earlier: Array
+    marks: Array
+    marked_uses: Array
     seen: Array
     shared: Array
     shared_rows: Array
@@ -72,7 +74,8 @@ def no_open_stories() -> OpenStories:
 def new_workspace() -> Workspace:
     room = (
         np.zeros(WALKED, np.int64),
-        np.zeros(WALKED, np.int64),
+        np.zeros(MARKS + 1, np.int64),
+        np.zeros(MARKS + 1, np.int64),
         np.zeros(SEEN_SLOTS, np.uint32),
         np.zeros(MOST_SHARED, SHARED_WORD),
         np.zeros(WORDS, np.int16),

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from upwell.compiled import Array
-from upwell.stories.appraisal import BUSY_HALF_LIFE, Bars, gather
+from upwell.stories.appraisal import gather
+from upwell.stories.bars import Bars, busy_at
 from upwell.stories.centres import CENTRE_WORDS, COMPARED_POSTS, drop_from_centre
 from upwell.stories.memory import POSTS, empty_memory
+from upwell.stories.rises import LEAST_VOICES
 from upwell.stories.scan import DONE, PROPOSED, Arrivals, advance
 from upwell.stories.seats import JOINING, LEAST_QUIET, absorb, new_workspace, no_open_stories, vacate
 
@@ -63,7 +65,7 @@ class Tracker:
 
     def seat_new_story(self, proposal: Proposal, seat: int, number: int, began: int) -> None:
         second, first_post = proposal.second, proposal.members[-1]
-        self.stories.seats[seat] = (number, 0, began, first_post, second + LEAST_QUIET, second, 0, second, 0)
+        self.stories.seats[seat] = (number, 0, began, first_post, second + LEAST_QUIET, second, 0, second, 0, 0)
 
     def accept(self, proposal: Proposal, seat: int, told: bool) -> None:
         """Make a rise part of a story, and if it was `told`, let that make the next message wait."""
@@ -72,15 +74,15 @@ class Tracker:
         self._empty_logs()
         if told:
             centre, status = self.centre(seat), stories.status[0]
-            centre["told_at"][np.isin(centre["word"], self._main_words(proposal))] = second
-            stories.seats["told_at"][seat] = second
-            status["busy"] = status["busy"] * 0.5 ** ((second - status["busy_at"]) / BUSY_HALF_LIFE) + 1
+            rows, post = self._main_rows(proposal, seat), self.memory.clock["post"][0]
+            centre["told_at"][rows] = stories.seats["told_at"][seat] = second
+            centre["told_post"][rows] = stories.seats["told_post"][seat] = post
+            status["busy"] = busy_at(status, second) + 1
             status["busy_at"] = second
 
     def disown(self, proposal: Proposal) -> None:
         """Take a rise's words out of its story, whose posts then no longer join it."""
-        centre = self.centre(proposal.seat)
-        for row in np.flatnonzero(np.isin(centre["word"], self._main_words(proposal))).tolist():
+        for row in self._main_rows(proposal, proposal.seat):
             drop_from_centre(self.memory.words, self.stories.centres, proposal.seat * CENTRE_WORDS + row)
 
     def vacate(self, seat: int) -> None:
@@ -110,16 +112,22 @@ class Tracker:
     def oldest_place(self) -> int:
         return int(self.memory.posts["place"][self.memory.clock["oldest"][0] % POSTS])
 
-    def places(self, members: Array) -> Array:
+    def places(self, proposal: Proposal) -> Array:
+        """Those of its posts, oldest first. An update leaves out what its story's last message knew, if it can."""
+        members = proposal.members
+        if proposal.seat >= 0:
+            members = members[: max((members >= self.stories.seats["told_post"][proposal.seat]).sum(), LEAST_VOICES)]
         return self.memory.posts["place"][members[::-1] % POSTS]
 
     def take_joinings(self) -> Array:
         joinings, self._joinings = self._joinings, []
         return np.frombuffer(b"".join(each.tobytes() for each in joinings), JOINING)
 
-    def _main_words(self, proposal: Proposal) -> Array:
+    def _main_rows(self, proposal: Proposal, seat: int) -> list[int]:
+        """The rows of a story's centre with the words that most of a proposal's posts have."""
         shared = proposal.shared
-        return shared["word"][2 * shared["posts"] >= min(len(proposal.members), COMPARED_POSTS)]
+        main = set(shared["word"][2 * shared["posts"] >= min(len(proposal.members), COMPARED_POSTS)].tolist())
+        return [row for row, word in enumerate(self.centre(seat)["word"].tolist()) if word in main]
 
     def _proposal(self) -> Proposal:
         memory, work = self.memory, self._work

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from upwell.compiled import Array, inline, loop
+from upwell.text.plurals import singular_keys
 from upwell.text.tags import TagParts, tag_parts
 from upwell.text.tokens import BLOCKED, HANDLE, NUMBER, STOP, TAG, WEAK, Tokens
 
@@ -26,15 +27,16 @@ class Words(NamedTuple):
     capitals: Array
     is_part: Array  # Of a tag.
     blocked: Array  # For each post, whether it has a blocked term.
+    tags: Array  # For each post, how many it has.
 
 
 def words_of(tokens: Tokens, languages: Array) -> Words:
     parts, posts = tag_parts(tokens, languages), len(tokens.firsts) - 1
     room = len(tokens.keys) + len(parts.key) + 1
-    rows = (np.zeros(room, kind) for kind in (np.uint64, np.int32, np.int8, np.bool_))
-    words = Words(np.zeros(posts + 1, np.int64), *rows, np.zeros(posts, np.bool_))  # type: ignore[call-arg]
-    _pick(tokens, parts, words)
-    return Words(words.firsts, *(column[: words.firsts[-1]] for column in words[1:-1]), words.blocked)  # type: ignore[call-arg]
+    rows = [np.empty(room, np.uint64), np.empty(room, np.int32), np.empty(room, np.int8), np.zeros(room, np.bool_)]
+    words = Words._make([np.zeros(posts + 1, np.int64), *rows, np.zeros(posts, np.bool_), np.zeros(posts, np.int32)])
+    _pick(tokens._replace(keys=singular_keys(tokens)), parts, words)
+    return Words._make([words.firsts, *(column[: words.firsts[-1]] for column in rows), words.blocked, words.tags])
 
 
 @inline
@@ -56,13 +58,14 @@ def _is_digits(tokens: Tokens, token: int) -> bool:
 
 @loop
 def _pick(tokens: Tokens, parts: TagParts, words: Words) -> None:
-    """Fill `words`, which is all 0, and has a row for every token and tag part, and one more."""
-    firsts, keys, spelled_by, capitals, is_part, blocked = words
+    """Fill `words`, whose flags and counts are 0, and which has a row for every token and tag part, and one more."""
+    firsts, keys, spelled_by, capitals, is_part, blocked, tags = words
     size = part = 0
     for post in range(len(blocked)):
         for token in range(tokens.firsts[post], tokens.firsts[post + 1]):
             flags = tokens.flags[token]
             blocked[post] |= flags & BLOCKED != 0
+            tags[post] += flags & TAG != 0
             while flags & TAG and part < len(parts.token) and parts.token[part] == token:
                 keys[size], spelled_by[size], capitals[size] = parts.key[part] & ~DIGITS_BIT, token, 0
                 is_part[size] = not parts.whole[part]
