@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.browsers import serious_findings
 from tests.support.timelines import days_of, peaks, recent_of
 from upwell.relations.pairs import related_pairs
 from upwell.relations.report import write_report
@@ -59,3 +60,4 @@ def test_every_pair_of_a_term_can_be_reached_and_its_chart_has_dates_and_values(
     assert pair.locator("path.first").get_attribute("d").count("M") == 2  # Broken at the missing day.
     related.get_by_text("How to read this").click()
     expect(related.get_by_text("days shuffled")).to_be_visible()
+    assert serious_findings(related.page) == []

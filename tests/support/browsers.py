@@ -2,6 +2,8 @@
 
 import os
 
+from axe_playwright_python.base import AXE_SCRIPT
+
 from tests.support.programs import program
 
 CHROMIUM_FLAGS = [
@@ -41,3 +43,11 @@ def launch(playwright, name):
         firefox_user_prefs=FIREFOX_PREFERENCES,
         env={**os.environ, "MOZ_DISABLE_NONLOCAL_CONNECTIONS": "1"},
     )
+
+
+def serious_findings(page):
+    """What axe-core rates serious or critical, each with its first element."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    found = page.evaluate("axe.run({preload: false}).then(results => results.violations)")
+    return [(one["id"], one["nodes"][0]["html"]) for one in found if one["impact"] in ("serious", "critical")]
