@@ -1,9 +1,9 @@
 """What the page shows, in real browsers, served live and as a report."""
 
 import pytest
-from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
+from tests.support.browsers import serious_findings
 from tests.support.outputs import feed, post, relation, start, story, told, window
 from upwell.board.report import reporting
 from upwell.model.windows import DAY, iso
@@ -25,7 +25,7 @@ FLOOD = [
         at=start(3) + 5,
         authors=30,
         headline="The bridge fell",
-        texts=["No bridge"],
+        examples=[post("No bridge", start(3))],
         began=iso(start(2) + 10),
     ),
     window(3, story("flood", "ongoing", 70)),
@@ -69,7 +69,7 @@ def test_a_card_tells_how_a_story_stood_and_leads_to_its_page(page, show):
     expect(lead.locator(".update")).to_have_count(0)
     page.click("#later")
     expect(lead.locator(".badge")).to_have_text("Growing")
-    expect(lead.locator(".update")).to_have_text("Update 22:30 to flood")
+    expect(lead.locator(".update")).to_have_text("Updated 22:30 · First told as: flood")
     expect(lead.locator("h3")).to_have_text("The bridge fell")
     expect(lead.locator("svg")).to_have_attribute("aria-label", "Voices in the last windows: 10, 70")
 
@@ -79,12 +79,12 @@ def test_a_card_tells_how_a_story_stood_and_leads_to_its_page(page, show):
     expect(page.locator(".steps > li > small")).to_have_text(
         ["Told 22:25:20 · 5 voices", "Update 22:30:05 · 30 voices", "Ended 22:39:59 · 95 voices"]
     )
-    expect(page.locator("blockquote p")).to_have_text(["No bridge", "Wet feet", "The river is over", "No bridge"])
+    expect(page.locator("blockquote p")).to_have_text(["Wet feet", "No bridge", "The river is over"])
     expect(page.locator("figcaption small")).to_have_text(["up to 70", "up to 95"])
 
-    page.click(".chips a")
+    page.click(".chips a:text-is('flood')")
     expect(page.locator("figcaption small")).to_have_text(["up to 40"])
-    expect(headlines(page)).to_have_text(["The bridge fell"])
+    expect(headlines(page)).to_have_text(["flood"])
 
 
 @pytest.mark.parametrize("show", ["report"], indirect=True)
@@ -92,6 +92,37 @@ def test_the_loudest_news_leads_and_the_rest_come_latest_first(page, show):
     news = [told(name, at=start(0) + second) for name, second in [("kick-off", 10), ("red card", 20), ("corner", 30)]]
     show([*news, window(0, story("red card", authors=900), story("kick-off"), story("corner"))])
     expect(headlines(page)).to_have_text(["red card", "corner", "kick-off"])
+
+
+@pytest.mark.parametrize("show", ["report"], indirect=True)
+def test_a_big_story_outlasts_many_small_ones_and_quiet_ones_come_last(page, show):
+    small = [told(f"small {n}", at=start(1) + n) for n in range(30)]
+    big = story("big", "ongoing", 500)
+    show([told("big"), *small, *(window(n, big) for n in range(5))], at=4)
+    expect(headlines(page)).to_have_count(22)
+    expect(page.locator("#view .badge")).to_have_text(["Steady"] + ["Quiet"] * 21)
+    expect(page.locator(".lead h3")).to_have_text("big")
+    expect(page.get_by_text("All 31 running stories")).to_be_visible()
+    assert page.locator("path.told").get_attribute("d") == "M0.1 1h0M0.3 1h0"
+
+
+@pytest.mark.parametrize("show", ["report"], indirect=True)
+def test_a_long_story_goes_by_its_strongest_news_or_by_what_was_sought(page, show):
+    news = [("The dam has burst", 90, "#Flood"), ("Thinking of you all", 30, "#FLOOD")]
+    updates = [
+        told("rain", number, at=start(1) + number, headline=headline, score=score, keywords=[tag])
+        for number, (headline, score, tag) in enumerate(news, 2)
+    ]
+    show([told("rain"), window(0, story("rain", authors=5)), *updates, window(1, story("rain", "ongoing", 80))])
+    expect(headlines(page)).to_have_text(["Thinking of you all"])
+    expect(page.locator("#biggest li")).to_have_text("The dam has burst22:15 · 80+ voices")
+    page.fill("#find", "thinking")
+    expect(page.locator("#view .badge")).to_have_text("Still open")
+    expect(headlines(page)).to_have_text(["Thinking of you all"])
+    page.click("#view h3 a")
+    expect(page.locator(".whole h2")).to_have_text("The dam has burst")
+    expect(page.locator(".chips a")).to_have_text(["#Flood", "rain"])
+    expect(page.locator("#clock, #keywords")).to_have_count(0)
 
 
 def test_back_retraces_steps_and_a_link_to_what_is_not_held_says_so(page, show):
@@ -127,6 +158,7 @@ def test_search_folds_words_in_any_order_and_counts_all_that_it_finds(page, show
     )
     for query, found in [
         ("Kabul ATTACK", ["attack in Kabul"]),
+        ("Passover", ["feast"]),
         ("fire", []),
         ("agüero", ["goal"]),
         ("Kabul goal", []),
@@ -184,6 +216,18 @@ def test_daily_windows_are_dates_and_keywords_fill_a_page_without_stories(page, 
     expect(page.locator("#incomplete")).to_be_hidden()
 
 
+@pytest.mark.parametrize("show", ["report"], indirect=True)
+def test_a_daily_story_s_curve_runs_over_whole_days(page, show):
+    days = [
+        window(0, story("vote"), window_start=iso(day * DAY), window_end=iso((day + 1) * DAY))
+        for day in (19_000, 19_001)
+    ]
+    end = told("vote", 2, "ended", at=19_002 * DAY + 7000, began=iso(19_000 * DAY + 5000))
+    show([told("vote", at=19_000 * DAY + 5010), *days, end])
+    page.click(".lead h3 a")
+    expect(page.locator("figure").first.locator(".ticks span")).to_have_text(["8 Jan 2022", "10 Jan 2022"])
+
+
 def test_no_data_is_said_in_words(page, show):
     url = show([])
     expect(page.locator("#quiet")).to_contain_text("first story" if url.startswith("http") else "no posts")
@@ -212,7 +256,6 @@ def test_a_report_that_was_cut_short_says_so_and_holds_no_withdrawn_text(page, t
 @pytest.mark.parametrize("show", ["live"], indirect=True)
 def test_axe_finds_nothing_serious(page, show):
     url = show(FLOOD, [relation("rain", "flood")], at=3)
-    page.evaluate(AXE_SCRIPT)
     for address, sign in [
         (start(3), ".lead"),
         ("story=id+of+flood", ".steps"),
@@ -221,9 +264,7 @@ def test_axe_finds_nothing_serious(page, show):
     ]:
         page.goto(f"{url}#{address}")
         expect(page.locator(sign)).to_be_visible()
-        found = page.evaluate("axe.run({preload: false}).then(results => results.violations)")
-        serious = [(one["id"], one["nodes"][0]["html"]) for one in found if one["impact"] in ("serious", "critical")]
-        assert serious == []
+        assert serious_findings(page) == []
 
 
 @pytest.fixture(scope="module")

@@ -1,7 +1,8 @@
 // A story as it stood at some moment, and its card.
 
 const SPARKLINE_WINDOWS = 12;
-const SHORT_POST = 300; // Characters shown until the post is expanded.
+const SHORT_POST = 280; // Characters shown until a long post is expanded.
+const LONG_POST = 340; // Cutting a shorter one would hide little more than its link.
 const CHARACTER_BREAKER = new Intl.Segmenter("en");
 const expandedPosts = new Set();
 
@@ -26,7 +27,8 @@ function asOf(story, until) {
 // One word for where the story is going. Of the present, it can be said only while posts are arriving.
 function trend({ news, curve, ended, until }) {
   if (ended !== null) return "Ended";
-  if (until === Infinity && (IS_REPORT || feedStatus()[1] === "trouble")) return "Last seen";
+  if (until === Infinity && IS_REPORT) return "Still open";
+  if (until === Infinity && feedStatus()[1] === "trouble") return "Last seen";
   const newestStart = Math.min(until, catalogue.lastEnd) - catalogue.outline.window_seconds;
   if (seconds(news[0].at) >= newestStart) return "New";
   const voicesFrom = (start) => curve.findLast(([time]) => time === start)?.[1] ?? 0;
@@ -51,11 +53,12 @@ function sparkline(story) {
   return chart(label, { voices: timeScale(from, to, greatest(voices)).bars(story.curve, size) });
 }
 
+const voicesOf = (story) => (story.isExact ? counted(story.voices, "voice") : `${amount(story.voices)}+ voices`).replace(" ", "\u00a0");
+
 function facts(story, now) {
-  const voices = story.isExact ? counted(story.voices, "voice") : `${amount(story.voices)}+\u00a0voices`;
   return [
     element("span", { className: "badge" }, trend(story)),
-    element("small", {}, `Began ${moment(story.began, now)} · ${voices}`),
+    element("small", {}, `Began ${moment(story.began, now)}\u00a0· ${voicesOf(story)}`),
   ];
 }
 
@@ -63,8 +66,8 @@ const toneOf = (story) => trend(story).toLowerCase().replace(" ", "-");
 
 function example(post, now) {
   const key = `${post.id} ${post.created_at} ${post.author}`;
-  const characters = post.text.length > SHORT_POST ? Array.from(CHARACTER_BREAKER.segment(post.text), (part) => part.segment) : [];
-  const [isLong, isExpanded] = [characters.length > SHORT_POST, expandedPosts.has(key)];
+  const characters = post.text.length > LONG_POST ? Array.from(CHARACTER_BREAKER.segment(post.text), (part) => part.segment) : [];
+  const [isLong, isExpanded] = [characters.length > LONG_POST, expandedPosts.has(key)];
   const text = isLong && !isExpanded ? `${characters.slice(0, SHORT_POST).join("")}…` : post.text;
   const onclick = () => {
     if (!expandedPosts.delete(key)) expandedPosts.add(key);
@@ -79,26 +82,31 @@ function example(post, now) {
 
 const examples = (posts, now) => element("div", { key: "examples", className: "examples" }, ...posts.map((post) => example(post, now)));
 
-const chips = (keywords, dir) => element("div", { key: "chips", className: "chips", dir }, ...[...new Set(keywords)].map(keywordLink));
+function chips(keywords, dir) {
+  const folded = keywords.map(loosely);
+  const distinct = keywords.filter((_, place) => folded.indexOf(folded[place]) === place);
+  return element("div", { key: "chips", className: "chips", dir }, ...distinct.map(keywordLink));
+}
 
-// A long story's first message is seldom its best known, so it goes by the news of its loudest window.
+// A long story's first message is seldom its best known, so it goes by the strongest news of its loudest window.
 function atPeak({ messages, peak }) {
   const news = messages.filter(isNews);
-  return news.findLast((message) => seconds(message.at) < peak + catalogue.outline.window_seconds) ?? news[0] ?? messages[0];
+  const byThen = news.filter((message) => seconds(message.at) < peak + catalogue.outline.window_seconds);
+  const [strongest] = foremost(byThen.filter((message) => seconds(message.at) >= peak).reverse(), 1, (message) => message.score);
+  return strongest ?? byThen.at(-1) ?? news[0] ?? messages[0];
 }
 
 const storyLink = (story, message) => written("a", headlineOf(message), { href: address({ story: story.id }), ...languageOf(message) });
 
-// A card shows the story's latest news, or with `whole` its peak.
-function card(story, { now, posts, lead = false, whole = false }) {
-  const [first, news] = [story.news[0], whole ? atPeak(story) : story.news.at(-1)];
-  const headline = storyLink(story, news);
+// A card shows one message of the story, by default its latest news.
+function card(story, { now, posts, lead = false, news = story.news.at(-1) }) {
+  const [first, headline] = [story.news[0], storyLink(story, news)];
+  const origin = headlineOf(first) === headlineOf(news) ? [] : [" · First told as: ", written("bdi", headlineOf(first), languageOf(first))];
   const update = news !== first && element(
     "p",
     { key: "update", className: "update" },
-    element("strong", {}, `Update ${moment(seconds(news.at), now)}`),
-    " to ",
-    written("bdi", headlineOf(first), languageOf(first)),
+    element("strong", {}, `Updated ${moment(seconds(news.at), now)}`),
+    ...origin,
   );
   // A post that only repeats the headline above it is shown last.
   const others = news.examples.toSorted((a, b) => a.text.includes(news.headline) - b.text.includes(news.headline));

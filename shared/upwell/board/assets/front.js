@@ -1,6 +1,7 @@
 // The front page: the stories that are running, and those just before them.
 
 const CURRENT_STORIES = 22;
+const KEPT_FOR_SIZE = 4; // Of those, so that a rush of small stories cannot push a big one off the page.
 const EARLIER_STORIES = 6;
 const BIGGEST_STORIES = 8;
 
@@ -38,11 +39,14 @@ function quietText(following) {
   return IS_REPORT ? "The run had no posts." : "Waiting for the first story.";
 }
 
-// Of the stories that are new or growing, the loudest in the last window leads. The rest keep their order.
-function withLeadFirst(stories) {
+// Of the stories that are new or growing, the loudest in the last window leads. Those that nobody is posting about come
+// last. The rest keep their order.
+function inPageOrder(stories) {
+  const isOver = (story) => ["Quiet", "Ended"].includes(trend(story));
+  const ordered = stories.toSorted((a, b) => isOver(a) - isOver(b));
   const loudness = (story) => (["New", "Growing"].includes(trend(story)) ? (story.curve.at(-1)?.[1] ?? story.voices) : 0);
-  const [lead] = foremost(stories, 1, loudness);
-  return lead ? [lead, ...stories.filter((story) => story !== lead)] : [];
+  const [lead] = foremost(ordered, 1, loudness);
+  return lead ? [lead, ...ordered.filter((story) => story !== lead)] : [];
 }
 
 async function frontPage({ lang }, { start, until, following }) {
@@ -50,8 +54,10 @@ async function frontPage({ lang }, { start, until, following }) {
   const isRunning = (entry) => entry.ended === null || (!following && entry.ended >= start);
   const running = told.filter(isRunning);
   const lastNews = (entry) => entry.news[lastUpTo(entry.news, until - 1)];
+  const big = foremost(running, KEPT_FOR_SIZE, (entry) => entry.voices);
+  const latest = foremost(running.filter((entry) => !big.includes(entry)), CURRENT_STORIES - KEPT_FOR_SIZE, lastNews);
   const [current, earlier] = await Promise.all([
-    loadStories(foremost(running, CURRENT_STORIES, lastNews)),
+    loadStories([...big, ...latest].sort((a, b) => lastNews(b) - lastNews(a) || a.serial - b.serial)),
     loadStories(foremost(told.filter((entry) => !isRunning(entry)), EARLIER_STORIES, (entry) => entry.ended)),
   ]);
   const now = until === Infinity ? catalogue.newest : start;
@@ -59,10 +65,10 @@ async function frontPage({ lang }, { start, until, following }) {
   return [
     heading("Stories"),
     running.length === 0 && element("p", { id: "quiet", key: "quiet", className: "note" }, quietText(following)),
-    ...withLeadFirst(current.map((story) => asOf(story, until))).map((story, place) => card(story, { now, posts: place ? 1 : 3, lead: place === 0 })),
+    ...inPageOrder(current.map((story) => asOf(story, until))).map((story, place) => card(story, { now, posts: place ? 1 : 3, lead: place === 0 })),
     running.length > CURRENT_STORIES && note(element("a", { href: all }, `All ${amount(running.length)} running stories`)),
     earlier.length > 0 && heading("Earlier"),
-    ...earlier.map((story) => card(asOf(story, until), { now, posts: 1, whole: true })),
+    ...earlier.map((story) => card(asOf(story, until), { now, posts: 1, news: atPeak(story) })),
   ];
 }
 
@@ -73,7 +79,7 @@ async function biggestStories({ lang }) {
     "li",
     { key: story.id },
     storyLink(story, atPeak(story)),
-    element("small", {}, `${moment(story.began, catalogue.newest)} · ${counted(story.voices, "voice")}`),
+    element("small", {}, `${moment(story.began, catalogue.newest)} · ${voicesOf(asOf(story, Infinity))}`),
   );
   return held.length === 0 ? [] : [
     heading("Biggest stories"),

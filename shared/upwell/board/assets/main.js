@@ -26,7 +26,8 @@ async function draw() {
   const [choice, asked] = [chosen(), location.hash];
   const shown = momentShown(choice);
   const [page, content] = pageFor(choice, shown);
-  const hasWindow = shown.isHeld && shown.start !== undefined;
+  // A report has no present, so only its front page is of a window.
+  const hasWindow = shown.isHeld && shown.start !== undefined && (page === "front" || !IS_REPORT);
   const [nodes, biggest, message] = await Promise.all([content, biggestStories(choice), hasWindow ? source.window(shown.start) : null]);
   if (asked !== location.hash) return;
 

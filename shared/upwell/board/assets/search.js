@@ -3,6 +3,17 @@
 const RESULTS_AT_ONCE = 24;
 const results = { address: "", shown: RESULTS_AT_ONCE };
 
+// The message that best shows why a story was found: by the query's words in its headline, and then in the rest.
+function bestMatch(story, query) {
+  const words = loosely(query).match(/[\p{L}\p{M}\p{N}]+/gu) ?? [];
+  const hits = (...texts) => {
+    const text = loosely(texts.join(" "));
+    return words.filter((word) => text.includes(word)).length;
+  };
+  const fit = ({ headline, keywords, examples }) => hits(headline) + hits(headline, ...keywords, ...examples.map((post) => post.text));
+  return foremost([atPeak(story), ...story.messages.filter(isNews)], 1, fit)[0];
+}
+
 // The stories that have every word and that ran at some time in the range, biggest first.
 async function foundStories({ q, from = null, to = null, lang }) {
   const ids = q.trim() ? new Set(await source.search(q)) : null;
@@ -17,7 +28,7 @@ async function foundStories({ q, from = null, to = null, lang }) {
   const count = `${counted(found.length, "story", "stories")}${found.length > 1 ? ", biggest first" : ""}`;
   return [
     element("h2", { id: "count", key: "count", ariaLive: "polite" }, count),
-    ...stories.map((story) => card(asOf(story, Infinity), { posts: 1, whole: true })),
+    ...stories.map((story) => card(asOf(story, Infinity), { posts: 1, news: bestMatch(story, q) })),
     found.length > stories.length && note(element("button", { id: "more-results", className: "control", onclick }, "Show more")),
   ];
 }

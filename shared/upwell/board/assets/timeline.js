@@ -15,11 +15,15 @@ function showTimeline(position, following) {
   const { starts, posts, scores, window_seconds: size } = catalogue.outline;
   const last = starts.length - 1;
   const columns = Math.max(20, Math.floor(byId("chart").clientWidth / 5));
+  const { openings } = catalogue;
+  const toldBefore = (time) => lastUpTo(openings, time - 1);
+  const told = peaks(starts.map((start) => toldBefore(start + size) - toldBefore(start)), columns);
   byId("chart").replaceChildren(
-    chart("Posts and bursts in each window", {
+    chart("Posts, bursts and new stories in each window", {
       posts: bars(toPeak(peaks(posts, columns)), 1),
       surge: bars(toPeak(peaks(scores, columns).map(Math.sqrt)), Math.min(0.6, starts.length / 100)),
       cursor: `M${(position + 0.5) / starts.length} 0V1`,
+      told: told.map((count, column) => (count ? `M${(column + 0.5) / told.length} 1h0` : "")).join(""),
     }),
   );
   const ticks = new Set([0, 0.25, 0.5, 0.75, 1].map((share) => starts[Math.round(share * last)]));
@@ -29,13 +33,12 @@ function showTimeline(position, following) {
   const slider = Object.assign(byId("slider"), { max: last, value: position });
   slider.ariaValueText = moment(starts[position], undefined, size % 60 ? toSecond : toMinute);
 
-  const { openings } = catalogue;
   const windowAt = (time) => (time === undefined ? undefined : starts[lastUpTo(starts, time)]);
   const targets = {
-    "earlier-story": windowAt(openings[lastUpTo(openings, starts[position] - 1)]),
+    "earlier-story": windowAt(openings[toldBefore(starts[position])]),
     earlier: starts[position - 1],
     later: starts[position + 1],
-    "later-story": position < last ? windowAt(openings[lastUpTo(openings, starts[position] + size - 1) + 1]) : undefined,
+    "later-story": position < last ? windowAt(openings[toldBefore(starts[position] + size) + 1]) : undefined,
     latest: IS_REPORT ? (position < last ? starts[last] : undefined) : following ? undefined : null,
   };
   // A disabled button would lose the keyboard's focus.
