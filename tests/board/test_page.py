@@ -148,9 +148,9 @@ def test_back_retraces_steps_and_a_link_to_what_is_not_held_says_so(page, show):
 def test_search_folds_words_in_any_order_and_counts_all_that_it_finds(page, show):
     show(
         [
-            told("attack in Kabul", texts=["A ceasefire ends"]),
+            told("attack in Kabul", texts=["RT @desk: A ceasefire ends, it is said"]),
             told("goal", texts=["Aguero's second"]),
-            told("feast", keywords=["#Passover"]),
+            told("feast", keywords=["#Passover", "#9News"]),
             told("feast", 2, headline="Seder tonight", texts=["وقع الزلزال الآن", "東京で地震がありました"]),
             *(told(f"storm {n}", at=start(n) + 10, authors=n) for n in range(1, 31)),
             window(0),
@@ -160,7 +160,10 @@ def test_search_folds_words_in_any_order_and_counts_all_that_it_finds(page, show
         ("Kabul ATTACK", ["attack in Kabul"]),
         ("Passover", ["feast"]),
         ("fire", []),
+        ("#9News", ["feast"]),
         ("agüero", ["goal"]),
+        ("9news", ["feast"]),
+        ("RT @desk' ceasefire—it’s", ["attack in Kabul"]),
         ("Kabul goal", []),
         ("Passover seder", ["Seder tonight"]),
         ("gooooal", ["goal"]),

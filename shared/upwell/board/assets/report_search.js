@@ -3,6 +3,8 @@
 
 // Scripts that glue small words onto others, or that have no spaces.
 const GLUED = /[\p{sc=Arabic}\p{sc=Hangul}\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}\p{sc=Thai}]/u;
+// What is never part of a word. The pipeline also drops links and "RT".
+const BETWEEN_WORDS = /https?:\/\/\S+|(?<!\S)rt(?!\S)|[\s—…()“”"!?#]/;
 const WORD_BREAKER = new Intl.Segmenter("en", { granularity: "word" });
 
 function reportSearch({ spellings, words }) {
@@ -24,7 +26,7 @@ function reportSearch({ spellings, words }) {
 
   // For each word in a run of characters without spaces, the words that it may be.
   function read(run) {
-    const whole = wordsLike(run.replace(/^[^\p{L}\p{N}@]+|['’]s$|[.,:;!?"”)]+$/gu, ""));
+    const whole = wordsLike(run.replace(/^[^\p{L}\p{N}@]+|['’]s$|[.,:;'’]+$/gu, ""));
     if (whole.length) return [whole];
     const parts = [...WORD_BREAKER.segment(run)].filter((part) => part.isWordLike).map((part) => part.segment);
     return parts.map((part) => (wordsLike(part).length || !GLUED.test(part) ? wordsLike(part) : wordsAround(part)));
@@ -37,7 +39,7 @@ function reportSearch({ spellings, words }) {
 
   // The places in the report of the stories that have every word.
   return (query) => {
-    const [first = [], ...others] = query.toLowerCase().split(/\s+/).filter(Boolean).flatMap(read)
+    const [first = [], ...others] = query.toLowerCase().split(BETWEEN_WORDS).filter(Boolean).flatMap(read)
       .map((alternatives) => new Set(alternatives.flatMap(placesOf)));
     return [...first].filter((place) => others.every((places) => places.has(place)));
   };
