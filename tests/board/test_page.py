@@ -122,7 +122,8 @@ def test_a_long_story_goes_by_its_strongest_news_or_by_what_was_sought(page, sho
     page.click("#view h3 a")
     expect(page.locator(".whole h2")).to_have_text("The dam has burst")
     expect(page.locator(".chips a")).to_have_text(["#Flood", "rain"])
-    expect(page.locator("#clock, #keywords")).to_have_count(0)
+    expect(page.locator("#window")).to_have_text("Times are UTC")
+    expect(page.locator("#keywords")).to_have_count(0)
 
 
 def test_back_retraces_steps_and_a_link_to_what_is_not_held_says_so(page, show):

@@ -7,7 +7,7 @@ function showHeader(message, { following }) {
   byId("looking-back").hidden = IS_REPORT || following;
   byId("synthetic").hidden = !(catalogue.synthetic || message?.synthetic);
   byId("incomplete").hidden = !catalogue.incomplete;
-  if (!message) return patch(byId("window"), []);
+  if (!message) return patch(byId("window"), [IS_REPORT && new Text("Times are UTC")]);
   const [start, end] = [seconds(message.window_start), seconds(message.window_end)];
   const clock = start % 60 || end % 60 ? toSecond : toMinute;
   const when = isDaily() ? dateOf(start) : `${clock(start)}–${clock(end)}`;
