@@ -7,6 +7,7 @@ from urllib.request import Request, urlopen
 
 import pytest
 
+from tests.support.commands import upwell
 from tests.support.outputs import feed, relation, start, story, told, window
 from tests.support.programs import ROOT
 from upwell.board.model import Board
@@ -123,6 +124,12 @@ def test_a_reviewed_board_serves_nothing_that_was_not_approved():
             assert "fire" in answer and "slur" not in answer
         assert get(f"{url}api/search?q=slur") == get(f"{url}api/relations") == []
         assert get(f"{url}api/stories?id=id+of+slur") == []
+
+
+def test_a_run_without_kafka_refuses_to_pass_for_reviewed(tmp_path):
+    run = upwell("stories", "--source=demo", "--reviewed", "--report", tmp_path / "run.html")
+    assert run.returncode != 0 and "--reviewed needs a pipeline on Kafka" in run.stderr
+    assert not list(tmp_path.iterdir())
 
 
 def test_the_oldest_stories_are_forgotten_for_good():

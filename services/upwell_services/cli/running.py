@@ -66,6 +66,8 @@ class Run:
     def __init__(self, given: Given, ranking: Ranking, windows: bool) -> None:
         from upwell.live.input import Input, InputState
 
+        if given.board_settings.reviewed and (given.board or given.report):
+            raise UpwellError("--reviewed needs a pipeline on Kafka, which holds the approvals; use `upwell serve`")
         logging.basicConfig(format="%(message)s")
         logging.getLogger("upwell").setLevel(logging.INFO)
         saved = _load(given.state) if given.state else None
