@@ -26,7 +26,7 @@ function showTimeline(position, following) {
       told: told.map((count, column) => (count ? `M${(column + 0.5) / told.length} 1h0` : "")).join(""),
     }),
   );
-  const ticks = new Set([0, 0.25, 0.5, 0.75, 1].map((share) => starts[Math.round(share * last)]));
+  const ticks = new Set([0, 0.25, 0.5, 0.75, 1].map((share) => starts[Math.min(last, Math.floor(share * starts.length))]));
   const label = starts[last] - starts[0] > 7 * DAY ? dateOf : (tick) => moment(tick, starts[last]);
   patch(byId("ticks"), Array.from(ticks, (tick) => element("span", {}, label(tick))));
 
