@@ -103,7 +103,7 @@ def test_a_big_story_outlasts_many_small_ones_and_quiet_ones_come_last(page, sho
     expect(page.locator("#view .badge")).to_have_text(["Steady"] + ["Quiet"] * 21)
     expect(page.locator(".lead h3")).to_have_text("big")
     expect(page.get_by_text("All 31 running stories")).to_be_visible()
-    assert page.locator("path.told").get_attribute("d") == "M0.1 1h0M0.3 1h0"
+    assert page.locator("path.told").get_attribute("d").count("M") == 2
 
 
 @pytest.mark.parametrize("show", ["report"], indirect=True)

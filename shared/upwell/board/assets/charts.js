@@ -11,6 +11,9 @@ function chart(label, paths) {
   return svg;
 }
 
+// Firefox stretches a stroke of no length.
+const dot = (x, y) => `M${x} ${y}h.0001`;
+
 function toPeak(values) {
   const peak = greatest(values) || 1;
   return values.map((value) => (value === null ? null : value / peak));
@@ -36,7 +39,7 @@ function timeScale(from, to, peak) {
     bars: (points, width) => points.map(([time, value]) => `M${x(time)} 1V${y(value)}H${x(time + 0.85 * width)}V1z`).join(""),
     levels: (points, width) => points.map(([time, value]) => `M${x(time)} ${y(value)}H${x(time + width)}`).join(""),
     line: (points) => points.map(([time, value], place) => `${place ? "L" : "M"}${x(time)} ${y(value)}`).join(""),
-    dots: (points) => points.map(([time, value]) => `M${x(time)} ${y(value)}h0`).join(""),
+    dots: (points) => points.map(([time, value]) => dot(x(time), y(value))).join(""),
   };
 }
 

@@ -23,7 +23,7 @@ function showTimeline(position, following) {
       posts: bars(toPeak(peaks(posts, columns)), 1),
       surge: bars(toPeak(peaks(scores, columns).map(Math.sqrt)), Math.min(0.6, starts.length / 100)),
       cursor: `M${(position + 0.5) / starts.length} 0V1`,
-      told: told.map((count, column) => (count ? `M${(column + 0.5) / told.length} 1h0` : "")).join(""),
+      told: told.map((count, column) => (count ? dot((column + 0.5) / told.length, 1) : "")).join(""),
     }),
   );
   const ticks = new Set([0, 0.25, 0.5, 0.75, 1].map((share) => starts[Math.min(last, Math.floor(share * starts.length))]));
