@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from upwell.compiled import Array, inline, loop
 from upwell.model.language_codes import UNKNOWN
-from upwell.stories.bars import Bars, busy_at, common_bar, lone_bar
+from upwell.stories.bars import Bars, busy_at, busy_bar, common_bar, lone_bar
 from upwell.stories.centres import COMPARED_POSTS, row_in_centre, shared_words
 from upwell.stories.likeness import has_word, is_bridge, story_of
 from upwell.stories.memory import Memory, post_numbered
@@ -132,7 +132,8 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
     ):
         return False
     surge = _surge(memory, rise.start, second)
-    if 2 * rise.score * surge < bars.evidence:
+    busy, took = busy_at(stories.status[0], second), second - post_numbered(memory, rise.start).second
+    if 2 * rise.score * surge < bars.evidence * busy_bar(busy, took, bars):
         return False
     size, sharing = gather(memory, work, rise)
     if size < LEAST_VOICES:
@@ -150,7 +151,6 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
     if is_bridge(memory, rise.word, shared, len(members)):
         return False
 
-    busy, took = busy_at(stories.status[0], second), second - post_numbered(memory, rise.start).second
     needed = common_bar(memory, members, shared, busy, took, bars)
     seat, resembles = story_of(memory, stories, members, shared, second, work.sums)
     found = _Findings(second, evidence, needed, surge, busy, company, distinct, resembles)

@@ -49,10 +49,16 @@ def busy_at(status: Any, second: int) -> float:
     return status.busy * 0.5 ** ((second - status.busy_at) / BUSY_HALF_LIFE)
 
 
+@inline
+def busy_bar(busy: float, took: int, bars: Bars) -> float:
+    """What recent messages multiply the bar by, for a rise that took so many seconds."""
+    return min(1 + bars.busy * busy * min(max(took / bars.sudden_seconds, 0.5), 2.0), bars.most_busy)
+
+
 @loop
 def common_bar(memory: Memory, members: Array, shared: Array, busy: float, took: int, bars: Bars) -> float:
     """The evidence that any message needs from the posts numbered `members`, which came within `took` seconds."""
-    needed = min(1 + bars.busy * busy * min(max(took / bars.sudden_seconds, 0.5), 2.0), bars.most_busy)
+    needed = busy_bar(busy, took, bars)
     words = repeated = repeats = tagged = 0
     for member in members:
         words += post_numbered(memory, member).words

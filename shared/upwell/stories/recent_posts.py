@@ -12,6 +12,7 @@ from upwell.text.blocking import blocked_or_hidden
 # So many withdrawn posts, and as many authors, are remembered.
 MOST_WITHDRAWN = 100_000
 _MOST_CHUNKS = 64
+_KEPT_COLUMNS = ["place", "id", "created_at", "author", "url", "text", "prepared", "language", "hidden"]
 
 
 def author_key(author: str | None) -> str:
@@ -47,6 +48,7 @@ class RecentPosts:
         self._places = posts["place"].to_numpy() if len(posts) else np.zeros(0, np.int64)
 
     def add(self, posts: pl.DataFrame, passed_over: Array) -> None:
+        posts = posts.select(_KEPT_COLUMNS)
         if 2 * passed_over.sum() > len(posts):  # Or a flood of copies would be held.
             posts = posts.filter(~passed_over)
         if len(posts):
@@ -84,4 +86,5 @@ class RecentPosts:
         return barred
 
     def _at(self, places: Array) -> pl.DataFrame:
-        return self._posts[self._places.searchsorted(places)]
+        rows = pl.Series(self._places.searchsorted(places).astype(np.uint32))
+        return pl.DataFrame([column[rows] for column in self._posts])  # The frame's own gather would wake its threads.

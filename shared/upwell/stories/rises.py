@@ -57,10 +57,11 @@ def crowding(share: float) -> float:
 
 
 @inline
-def is_worth_a_look(word: Any, post: int, silence: int, past: float) -> bool:
+def is_worth_a_look(word: Any, post: int, silence: int, past: float, least: float) -> bool:
     """Count a use into the word's run, which starts again whenever it falls under about twice the expected count.
 
-    A long `silence`, in posts since the word's last use, ends its run and a raised pace.
+    A long `silence`, in posts since the word's last use, ends its run and a raised pace. `least` is the lowest
+    score that matters now.
     """
     word.pace = min(word.pace, 4 / (1 + silence))
     paused = word.run >= 2 * LEAST_VOICES and silence * word.run > LONG_SILENCE * (
@@ -75,7 +76,7 @@ def is_worth_a_look(word: Any, post: int, silence: int, past: float) -> bool:
     if word.run < word.next_look:
         return False
     word.next_look = word.run + 1 + min(word.run >> 3, 31)
-    return (word.run * math.log(word.run / (expected + pace)) - word.run + expected) * crowding(pace) >= LEAST_RISE
+    return (word.run * math.log(word.run / (expected + pace)) - word.run + expected) * crowding(pace) >= least
 
 
 @loop

@@ -6,7 +6,7 @@ import numpy as np
 
 from upwell.compiled import Array, inline, loop, prefetch
 from upwell.stories.appraisal import appraise
-from upwell.stories.bars import MANY_TAGS, Bars
+from upwell.stories.bars import MANY_TAGS, Bars, busy_at, busy_bar
 from upwell.stories.centres import best_fit, drop_from_centre
 from upwell.stories.memory import (
     ERA_BITS,
@@ -94,7 +94,7 @@ def _enter(memory: Memory, arrivals: Arrivals, row: int) -> Any:
 
 
 @inline
-def _take(memory: Memory, stories: OpenStories, work: Workspace, arrivals: Arrivals, row: int) -> None:
+def _take(memory: Memory, stories: OpenStories, work: Workspace, arrivals: Arrivals, row: int, least: float) -> None:
     post, clock, keys = _enter(memory, arrivals, row), memory.clock[0], arrivals.words.keys
     number, short_voice = clock.post - 1, np.uint32(post.voice >> np.uint64(32)) | np.uint32(1)
     for place in range(arrivals.words.firsts[row], arrivals.words.firsts[row + 1]):
@@ -118,7 +118,7 @@ def _take(memory: Memory, stories: OpenStories, work: Workspace, arrivals: Arriv
             extend_trail(word, memory.trails[slot])
             silence = number - word.last_post
             word.uses, word.last_post, word.voice = uses_now(word, number) + 1, number, post.voice
-            if is_worth_a_look(word, number, silence, clock.past):
+            if is_worth_a_look(word, number, silence, clock.past, least):
                 _look(memory, stories, work, slot, post.second)
     seat, fit = best_fit(memory, stories.centres, post, work.sums)
     if fit >= FITS:
@@ -157,7 +157,9 @@ def advance(
         waiting = row < len(arrivals.seconds) and arrivals.seconds[row] <= take_until
         if waiting and not (status.rises and arrivals.seconds[row] > open_second):
             if not arrivals.passed_over[row]:
-                _take(memory, stories, work, arrivals, row)
+                # While the bar is high, weak rises could not be told, and are not worth the time.
+                least = LEAST_RISE * busy_bar(busy_at(status, arrivals.seconds[row]), 0, bars)
+                _take(memory, stories, work, arrivals, row, least)
             row += 1
         elif not status.rises or open_second > decide_until:
             return row, DONE

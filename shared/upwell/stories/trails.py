@@ -20,7 +20,7 @@ TRAIL = np.dtype([("marks", "u4", MARKS), ("began", "i8"), ("lasted", "i4"), ("v
 
 
 @inline
-def _place(count: int) -> int:
+def _place(count: Any) -> int:
     level = trailing_zeros(count | 1 << _TOP_LEVEL)
     return 4 * level + (count >> min(level + 1, _TOP_LEVEL) & 3)
 
@@ -36,7 +36,7 @@ def extend_trail(word: Any, trail: Any) -> None:
 @inline
 def read_trail(word: Any, trail: Any, posts: Array, uses: Array) -> int:
     """Write the marked `posts`, newest first, and the word's `uses` from each of them on. Returns their number."""
-    newest = np.int64(word.count)
+    newest: Any = np.int64(word.count)
     posts[0], uses[0], size, count, step = word.last_post, 1, 1, newest - 1, 1
     while count > 0 and newest - count <= _KEPT_USES:
         age = (word.last_post - np.int64(trail.marks[_place(count)])) & 0xFFFFFFFF

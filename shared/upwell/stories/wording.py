@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import cache
 from itertools import pairwise
-from typing import NamedTuple
+from statistics import mode
 
 import numpy as np
 import polars as pl
@@ -13,12 +14,11 @@ from upwell.compiled import values
 from upwell.model.language_codes import CODES, UNKNOWN
 from upwell.model.messages import Example
 from upwell.model.rules import Rules
-from upwell.model.spans import Piece
 from upwell.stories.headlines import best_sentence, example_text
 from upwell.stories.words import DIGITS_BIT, words_of
 from upwell.text.keywords import LONGEST_PHRASE, spell
 from upwell.text.markers import marker_words
-from upwell.text.tokenised_span import tokenise_piece
+from upwell.text.tokenised_span import tokens_of_posts
 from upwell.text.tokens import JOINED
 
 EXAMPLES, KEYWORDS = 3, 10
@@ -41,9 +41,9 @@ class Quote:
     headline: str
 
 
-class _Use(NamedTuple):
-    token: int
-    spelling: str
+@cache
+def _markers() -> frozenset[int]:
+    return frozenset(key & ~int(DIGITS_BIT) for key in marker_words())
 
 
 class Wording:
@@ -51,17 +51,17 @@ class Wording:
 
     def __init__(self, posts: pl.DataFrame, weights: Mapping[int, float], rules: Rules) -> None:
         self._posts, self._weights = posts, weights
-        self._tokens = tokenise_piece(Piece(0, posts, rules=rules)).tokens
+        self._tokens = tokens_of_posts(posts, rules)
         words = words_of(self._tokens, values(posts["language"]))
         keys, tokens = words.keys.tolist(), words.tokens.tolist()
         rows = [row for row, key in enumerate(keys) if key in weights]
-        spellings = dict(zip(rows, self._spell([(tokens[row], tokens[row]) for row in rows]), strict=True))
+        telling = [tokens[row] for row in rows]
+        self._spellings = dict(zip(telling, self._spell([(token, token) for token in telling]), strict=True))
         bounds = list(pairwise(words.firsts.tolist()))
         self._words = [set(keys[start:end]) for start, end in bounds]
-        self._uses = [
-            {keys[row]: _Use(tokens[row], spellings[row]) for row in reversed(range(start, end)) if row in spellings}
-            for start, end in bounds
-        ]
+        self._uses: list[dict[int, int]] = [{} for _ in bounds]  # For each post, the first token of each weighty word.
+        for row, post in zip(rows, (words.firsts.searchsorted(rows, "right") - 1).tolist(), strict=True):
+            self._uses[post].setdefault(keys[row], tokens[row])
 
     def language(self) -> str | None:
         known = Counter(language for language in self._posts["language"].to_list() if language != UNKNOWN)
@@ -69,20 +69,20 @@ class Wording:
 
     def keywords(self, known: Collection[int] = ()) -> list[str]:
         """The best first, but those that are `known` already, mere numbers, and words like "breaking" last."""
-        spelled: dict[int, Counter[str]] = defaultdict(Counter)
+        spelled: dict[int, list[str]] = defaultdict(list)
         for uses in self._uses:
-            for key, use in uses.items():
-                spelled[key][use.spelling] += 1
+            for key, token in uses.items():
+                spelled[key].append(self._spellings[token])
         least = TELLING * max(self._weights.values())
-        keys = [key for key, own in spelled.items() if own.total() > 1 and self._weights[key] >= least]
-        markers = {key & ~int(DIGITS_BIT) for key in marker_words()}
+        keys = [key for key, own in spelled.items() if len(own) > 1 and self._weights[key] >= least]
+        markers = _markers()
         keys.sort(key=lambda key: (key in markers or key & 1, key in known, -self._weights[key], key))
-        phrases = self._phrases({key: spelled[key].total() for key in keys})
+        phrases = self._phrases({key: len(spelled[key]) for key in keys})
         shown, taken = dict[str, str](), set[int]()
         for key in keys:
             if key not in taken:
                 whole = next((own for own in phrases if key in own and taken.isdisjoint(own)), (key,))
-                spelling = phrases.get(whole, spelled[key]).most_common(1)[0][0]
+                spelling = mode(self._spell(phrases[whole]) if whole in phrases else spelled[key])
                 shown.setdefault(spelling.casefold().lstrip("#"), spelling)
                 taken.update(whole)
         return list(shown.values())[:KEYWORDS]
@@ -99,24 +99,25 @@ class Wording:
         if len(with_main := [post for post in ranked if main <= self._uses[post].keys()]) >= EXAMPLES:
             clear = [post for post in clear if post in with_main] or clear
             ranked = with_main + ranked
-        sentences = {post: self._sentence(post) for post in clear[:_TRIED_AS_HEADLINE]}
-        chosen = list(dict.fromkeys([max(sentences, key=lambda post: sentences[post][0]), min(clear)]))
+        sentence = cache(lambda post: best_sentence(self._posts["text"][post], self._spelled_weights(post)))
+        headlined = max(clear[:_TRIED_AS_HEADLINE], key=lambda post: sentence(post)[0])
+        chosen = list(dict.fromkeys([headlined, min(clear)]))
         for post in clear:
             if len(chosen) < EXAMPLES and not any(self._say_the_same(post, other) for other in chosen):
                 chosen.append(post)
         chosen = list(dict.fromkeys(chosen + ranked))[:EXAMPLES]
-        return [Quote(self._example(post), (sentences.get(post) or self._sentence(post))[1]) for post in chosen]
+        return [Quote(self._example(post), sentence(post)[1]) for post in chosen]
 
     def _majority_words(self) -> list[int]:
         posts_with = Counter(key for uses in self._uses for key in uses)
         return [key for key, posts in posts_with.items() if 2 * posts > len(self._uses)]
 
-    def _phrases(self, posts_with: dict[int, int]) -> dict[tuple[int, ...], Counter[str]]:
-        """The spellings of each run of keywords that mostly stand together, the longest first."""
+    def _phrases(self, posts_with: dict[int, int]) -> dict[tuple[int, ...], list[tuple[int, int]]]:
+        """The first and last tokens of each use of each run of keywords that mostly stand together, longest first."""
         extents: dict[tuple[int, ...], list[tuple[int, int]]] = defaultdict(list)
         joined = (self._tokens.flags & JOINED).tolist()
         for uses in self._uses:
-            key_at = {use.token: key for key, use in uses.items() if key in posts_with and use.spelling[0] != "#"}
+            key_at = {at: key for key, at in uses.items() if key in posts_with and self._spellings[at][0] != "#"}
             for first, key in key_at.items():
                 run: tuple[int, ...] = (key,)
                 for last in range(first + 1, min(first + LONGEST_PHRASE, len(joined))):
@@ -128,16 +129,13 @@ class Wording:
         common = [
             run for run, own in extents.items() if len(own) >= max(2, TOGETHER * max(map(posts_with.__getitem__, run)))
         ]
-        return {run: Counter(self._spell(extents[run])) for run in sorted(common, key=len, reverse=True)}
+        return {run: extents[run] for run in sorted(common, key=len, reverse=True)}
 
     def _spell(self, extents: list[tuple[int, int]]) -> list[str]:
         return spell(self._tokens, np.array(extents, np.int64).reshape(-1, 2)).to_list()
 
     def _spelled_weights(self, post: int) -> dict[str, float]:
-        return {use.spelling: self._weights[key] for key, use in self._uses[post].items()}
-
-    def _sentence(self, post: int) -> tuple[float, str]:
-        return best_sentence(self._posts["text"][post], self._spelled_weights(post))
+        return {self._spellings[token]: self._weights[key] for key, token in self._uses[post].items()}
 
     def _say_the_same(self, post: int, other: int) -> bool:
         return len(self._words[post] & self._words[other]) >= SAME * len(self._words[post] | self._words[other])

@@ -19,7 +19,7 @@ from upwell.stories.wording import EXAMPLES, Quote, Wording
 from upwell.text.blocking import blocked_or_hidden, has_blocked_term
 
 KEYWORDS_IN_TITLE = 3
-_EARLIEST_READ = 12
+_EARLIEST_READ, _LATEST_READ = 8, 20
 _NO_TEXT: dict[str, Any] = {"title": "", "keywords": []}
 
 
@@ -45,8 +45,8 @@ class MessageWriter:
     def wording(self, places: np.ndarray, weights: dict[int, float], least: int = EXAMPLES) -> Wording | None:
         """From the first and the latest of some posts, or None if too few of them may be shown."""
         posts = self._recent.that_may_be_shown(places, self.rules)
-        if len(posts) > _EARLIEST_READ + COMPARED_POSTS:
-            posts = pl.concat([posts[:_EARLIEST_READ], posts[-COMPARED_POSTS:]])
+        if len(posts) > _EARLIEST_READ + _LATEST_READ:
+            posts = pl.concat([posts[:_EARLIEST_READ], posts[-_LATEST_READ:]])
         return Wording(posts, weights, self.rules) if len(posts) >= least else None
 
     def begin(self, proposal: Proposal, seat: int, number: int, wording: Wording, keywords: list[str]) -> None:
@@ -69,6 +69,8 @@ class MessageWriter:
     def update(self, proposal: Proposal, wording: Wording, keywords: list[str]) -> None:
         self._tracker.accept(proposal, proposal.seat, told=True)
         news = {**_named(keywords), "score": round(proposal.evidence, 1)}
+        if language := wording.language():
+            news["lang"] = language
         self._send_next(proposal.seat, "update", proposal.second, wording.quotes(), **news)
 
     def end(self, seat: int, second: int) -> None:

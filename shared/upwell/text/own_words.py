@@ -1,11 +1,12 @@
 """What the author of each post wrote, without markup."""
 
 import unicodedata
+from functools import partial
 from string import ascii_letters
 
 import polars as pl
 
-from upwell.text.hints import ANY_BYTE, byte_pairs, where_hinted
+from upwell.text.hints import ANY_BYTE, byte_pairs, is_hinted, where_hinted
 from upwell.text.markdown import without_markdown, without_quotes
 from upwell.text.markup import decoded, has_html, without_tags
 from upwell.text.rewriting import one_by_one
@@ -27,12 +28,18 @@ _HINTS = byte_pairs(
 
 def own_words(texts: pl.Series, with_quotes: bool = False) -> pl.Series:
     """Texts without HTML, Markdown and quoted lines, and with each accent joined to its letter."""
+    rewrite = one_by_one(partial(_rewritten, with_quotes=with_quotes))
+    return where_hinted(texts, _HINTS, lambda some: rewrite(without_tags(some)))
 
-    def rewrite(text: str) -> str:
-        text = decoded(text)
-        if has_html(text):  # A feed may escape a whole post.
-            text = decoded(without_tags(pl.Series([text])).item())
-        text = without_markdown(unicodedata.normalize("NFC", text))
-        return text if with_quotes else without_quotes(text)
 
-    return where_hinted(texts, _HINTS, lambda some: one_by_one(rewrite)(without_tags(some)))
+def own_words_of(text: str) -> str:
+    """The same for one text. Most have no markup, and then need no column to be made."""
+    return own_words(pl.Series([text])).item() if is_hinted(text, _HINTS) else text
+
+
+def _rewritten(text: str, with_quotes: bool) -> str:
+    text = decoded(text)
+    if has_html(text):  # A feed may escape a whole post.
+        text = decoded(without_tags(pl.Series([text])).item())
+    text = without_markdown(unicodedata.normalize("NFC", text))
+    return text if with_quotes else without_quotes(text)

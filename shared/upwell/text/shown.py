@@ -7,7 +7,7 @@ import polars as pl
 
 from upwell.compiled import frozen
 from upwell.text.markup import decoded, has_html, without_tags
-from upwell.text.own_words import own_words
+from upwell.text.own_words import own_words_of
 from upwell.text.stretches import MENTION, stretches_of
 
 # Markdown's headings, and the brackets that a link stood in.
@@ -29,7 +29,7 @@ def plain_words(text: str) -> str:
     >>> plain_words("RT @desk: **Power** is out :zap: in Elmwick, says @grid https://example.org/1")
     'Power is out in Elmwick, says @grid'
     """
-    data = own_words(pl.Series([text])).item().encode()
+    data = own_words_of(text).encode()
     kept, at = [], 0
     for start, end, kind in stretches_of(np.frombuffer(data, np.uint8), frozen(np.array([0, len(data)]))).tolist():
         if kind != MENTION:

@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, frozen, values
+from upwell.model.rules import Rules
 from upwell.model.spans import Piece, Span, joined
 from upwell.text.marking import mark
 from upwell.text.tokens import Tokens, tokenise
@@ -27,11 +28,17 @@ class TokenisedSpan(TokenisedPosts):
     span: Span
 
 
+def tokens_of_posts(posts: pl.DataFrame, rules: Rules) -> Tokens:
+    """Takes clean posts."""
+    tokens = tokenise(posts["prepared"].zip_with(posts["prepared"].is_not_null(), posts["text"]))
+    mark(tokens, values(posts["language"]), rules)
+    return tokens
+
+
 def tokenise_piece(piece: Piece) -> TokenisedPosts:
     """Takes a clean piece whose posts are in stream order, as `joined` gives them."""
     posts = piece.posts
-    tokens = tokenise(posts["prepared"].zip_with(posts["prepared"].is_not_null(), posts["text"]))
-    mark(tokens, values(posts["language"]), piece.rules)
+    tokens = tokens_of_posts(posts, piece.rules)
     window_of_post = posts["window"].to_numpy()
     firsts = np.flatnonzero(np.diff(window_of_post, prepend=window_of_post[:1] - 1))
     return TokenisedPosts(posts, tokens, frozen(window_of_post[firsts]), frozen(np.append(firsts, len(posts))))
