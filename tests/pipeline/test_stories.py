@@ -278,3 +278,28 @@ def test_a_users_stopwords_are_not_keywords(tmp_path):
     stream = Stream()
     stream.event(20, "LOL", "volcano")
     assert all_keywords(stream.detect(WordLists(stopwords=tmp_path / "stopwords"))) == ["volcano"]
+
+
+def test_a_plural_counts_with_its_singular():
+    stream = Stream()
+    stream.event(20, "explosion", posts=20)
+    stream.event(20, "Explosions", posts=20)
+    [story] = stream.detect()[20]["stories"]
+    assert story["authors"] == 40
+
+
+def test_two_people_who_take_turns_make_no_story():
+    stream = Stream()
+    for number in range(80):
+        stream.post(20, f"volcano Veska {stream.words(5)}", author=f"friend{number % 2}")
+    assert told(stream) == []
+
+
+def test_a_few_lists_of_tags_are_no_story_but_as_many_sentences_are():
+    def stories(text):
+        stream = Stream()
+        for _ in range(5):
+            stream.post(20, f"{text} {stream.words(5)}")
+        return len(told(stream))
+
+    assert (stories("#volcano #Veska #ash #lava"), stories("volcano Veska ash lava")) == (0, 1)

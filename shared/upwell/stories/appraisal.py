@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from upwell.compiled import Array, inline, loop
 from upwell.model.language_codes import UNKNOWN
-from upwell.stories.bars import Bars, busy_at, busy_bar, common_bar, lone_bar
+from upwell.stories.bars import Bars, busy_at, busy_bar, common_bar, lone_bar, tired_at
 from upwell.stories.centres import COMPARED_POSTS, row_in_centre, shared_words
 from upwell.stories.likeness import has_word, is_bridge, story_of
 from upwell.stories.memory import Memory, post_numbered
@@ -115,10 +115,14 @@ def _as_update(
     # Words that a story has had from its start, or since they were last told, are no news until they rise further.
     known_from = max(own.first_post, stories.centres[row].told_post if row >= 0 else 0)
     jump, start = sharpest(memory, rise, min(rise.start, own.told_post), known_from, work.marks, work.marked_uses)
-    share, stale = jump * found.distinct / rise.score, post_numbered(memory, start).second < own.told_at
+    share, began = jump * found.distinct / rise.score, post_numbered(memory, start).second
+    stale, slowness = began < own.told_at, min((found.second - began) / bars.slow_seconds, 1.0)
     needed = found.needed * bars.update * (bars.stale if stale else 1.0)
+    needed *= 1 + bars.tired * tired_at(own, found.second) * slowness  # In slow talk, new words are mostly rewording.
+    surge = min(found.surge, 1 + (memory.clock[0].post - start) / bars.surge_posts)
     growing = not stale and share >= bars.growing and rise.voices < bars.growing_voices
-    return found.evidence * share, needed if found.second - own.told_at >= bars.pause else math.inf, growing
+    evidence = found.evidence / found.surge * surge * share
+    return evidence, needed if found.second - own.told_at >= bars.pause else math.inf, growing
 
 
 @loop
@@ -159,7 +163,7 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
     else:
         evidence, needed, growing = _as_update(memory, stories, work, rise, seat, found, bars)
         if evidence < needed and not growing:
-            absorb(memory, stories, work, seat, work.found[:size], shared, second)
+            absorb(memory, stories, work, seat, work.found[:size], shared, second, False)
     if evidence >= needed:
         evidence *= _beyond_language(memory, rise, members)
     proposal = work.proposal[0]

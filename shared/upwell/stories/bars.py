@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 from upwell.compiled import Array, inline, loop
 from upwell.stories.memory import Memory, post_numbered
 
-# The count of recent messages halves in this many seconds.
-BUSY_HALF_LIFE = 600
+# The count of recent messages halves in this many seconds, and that of one story's messages in this many.
+BUSY_HALF_LIFE, TIRED_HALF_LIFE = 600, 4 * 3600
 # A post with so many tags is mostly a list of trends, an advertisement or spam.
 MANY_TAGS = 4
 
@@ -26,6 +26,11 @@ class Bars(NamedTuple):
     busy: float = 0.1
     sudden_seconds: float = 30.0
     most_busy: float = 5.0
+    # Each of a story's own recent messages adds this share to an update that took `slow_seconds`; less if quicker.
+    tired: float = 0.3
+    slow_seconds: float = 1200.0
+    # A surge vouches for an update by at most one more time for this many posts, since a few can coincide.
+    surge_posts: float = 20.0
     # A new story also waits for one more voice for each recent message, up to this many.
     busy_voices: float = 10.0
     # A new story gains nothing from a surge if a message was sent within this many seconds before it began, or since.
@@ -47,6 +52,12 @@ class Bars(NamedTuple):
 def busy_at(status: Any, second: int) -> float:
     """How many messages there have been lately."""
     return status.busy * 0.5 ** ((second - status.busy_at) / BUSY_HALF_LIFE)
+
+
+@loop
+def tired_at(seat: Any, second: int) -> float:
+    """How many messages one story has had lately."""
+    return seat.tired * 0.5 ** ((second - seat.told_at) / TIRED_HALF_LIFE)
 
 
 @inline

@@ -113,8 +113,8 @@ def drop_from_centre(words: Array, centres: Array, row: int) -> None:
 
 
 @loop
-def learn(words: Array, centres: Array, seat: int, shared: Array, members: int) -> None:
-    """Add what some posts share to a story's centre. A new word pushes out a weaker one."""
+def learn(words: Array, centres: Array, seat: int, shared: Array, members: int, told: bool) -> None:
+    """Add what some posts share to a story's centre. A new word pushes out a weaker one, or if it was `told` any."""
     first, length = seat * CENTRE_WORDS, length_of(shared)
     scale = math.sqrt(members) / length
     own = centres[first : first + CENTRE_WORDS]
@@ -126,6 +126,8 @@ def learn(words: Array, centres: Array, seat: int, shared: Array, members: int) 
             row = first
             for other in range(first, first + CENTRE_WORDS):
                 row = other if centres[other].total < centres[row].total else row
+            if told and 2 * found.posts >= members:
+                gain += centres[row].total  # Or the next new word would push it out again.
             if centres[row].total >= gain:
                 continue
             drop_from_centre(words, centres, row)

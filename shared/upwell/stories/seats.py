@@ -30,8 +30,9 @@ LEAST_TALK, TALK_SHARE = 2, 0.02
 
 # Times are Unix seconds. `first_post` is a post's number, and so is `told_post`, the first after its last message.
 # `learned` is the number of posts that the centre was learned from, last at `learned_at`.
+# `tired` is its recent messages, as counted at `told_at`.
 _FIELDS = "story", "voices", "began", "first_post", "ends", "told_at", "learned", "learned_at", "withdrawn", "told_post"
-SEAT = np.dtype([(name, "i8") for name in _FIELDS])
+SEAT = np.dtype([(name, "i8") for name in _FIELDS] + [("tired", "f8")])
 # The rises of the open second and how many have been appraised; and the messages lately, as counted at `busy_at`.
 STATUS = np.dtype([("rises", "i8"), ("appraised", "i8"), ("busy", "f8"), ("busy_at", "i8")])
 # A post joined a story. `second` is when that was decided, or 0 if it joined as it came.
@@ -101,16 +102,26 @@ def join(stories: OpenStories, work: Workspace, seat: int, post: Any, second: in
 
 @loop
 def absorb(
-    memory: Memory, stories: OpenStories, work: Workspace, seat: int, members: Array, shared: Array, second: int
+    memory: Memory,
+    stories: OpenStories,
+    work: Workspace,
+    seat: int,
+    members: Array,
+    shared: Array,
+    second: int,
+    told: bool,
 ) -> None:
-    """Make a rise part of a story. `members` are the numbers of its posts, newest first, and `shared` their words."""
+    """Make a rise part of a story. `members` are the numbers of its posts, newest first, and `shared` their words.
+
+    If it is `told`, all of them join the story, and otherwise those that fit it.
+    """
     own, compared = stories.seats[seat], min(len(members), COMPARED_POSTS)
-    learn(memory.words, stories.centres, seat, shared, compared)
+    learn(memory.words, stories.centres, seat, shared, compared, told)
     own.learned, own.learned_at = own.learned + compared, second
     for member in members[::-1]:
         post = post_numbered(memory, member)
         best, fit = best_fit(memory, stories.centres, post, work.sums)
-        if post.story != own.story and (own.learned == compared or (best == seat and fit >= FITS)):
+        if post.story != own.story and (told or (best == seat and fit >= FITS)):
             join(stories, work, seat, post, second)
     for row in shared:
         if 2 * row.posts >= compared:

@@ -7,7 +7,7 @@ import numpy as np
 
 from upwell.compiled import Array
 from upwell.stories.appraisal import gather
-from upwell.stories.bars import Bars, busy_at
+from upwell.stories.bars import Bars, busy_at, tired_at
 from upwell.stories.centres import CENTRE_WORDS, COMPARED_POSTS, drop_from_centre
 from upwell.stories.memory import POSTS, empty_memory
 from upwell.stories.rises import LEAST_VOICES
@@ -65,20 +65,22 @@ class Tracker:
 
     def seat_new_story(self, proposal: Proposal, seat: int, number: int, began: int) -> None:
         second, first_post = proposal.second, proposal.members[-1]
-        self.stories.seats[seat] = (number, 0, began, first_post, second + LEAST_QUIET, second, 0, second, 0, 0)
+        self.stories.seats[seat] = (number, 0, began, first_post, second + LEAST_QUIET, second, 0, second, 0, 0, 0.0)
 
-    def accept(self, proposal: Proposal, seat: int, told: bool) -> None:
-        """Make a rise part of a story, and if it was `told`, let that make the next message wait."""
-        stories, second = self.stories, proposal.second
-        absorb(self.memory, stories, self._work, seat, proposal.members, proposal.shared, second)
+    def accept(self, proposal: Proposal, seat: int) -> None:
+        """Make a rise that is told part of its story, and raise the bar for the next message."""
+        stories, second, post = self.stories, proposal.second, self.memory.clock["post"][0]
+        absorb(self.memory, stories, self._work, seat, proposal.members, proposal.shared, second, True)
         self._empty_logs()
-        if told:
-            centre, status = self.centre(seat), stories.status[0]
-            rows, post = self._main_rows(proposal, seat), self.memory.clock["post"][0]
-            centre["told_at"][rows] = stories.seats["told_at"][seat] = second
-            centre["told_post"][rows] = stories.seats["told_post"][seat] = post
-            status["busy"] = busy_at(status, second) + 1
-            status["busy_at"] = second
+        own, centre, status, rows = (
+            stories.seats[seat],
+            self.centre(seat),
+            stories.status[0],
+            self._main_rows(proposal, seat),
+        )
+        own["tired"], status["busy"] = tired_at(own, second) + 1, busy_at(status, second) + 1
+        centre["told_at"][rows] = own["told_at"] = status["busy_at"] = second
+        centre["told_post"][rows] = own["told_post"] = post
 
     def disown(self, proposal: Proposal) -> None:
         """Take a rise's words out of its story, whose posts then no longer join it."""

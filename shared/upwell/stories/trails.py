@@ -7,10 +7,11 @@ counted from 1, and a count's level is how many times it divides by 2. Each leve
 from typing import Any
 
 import numpy as np
-from numba.cpython.unsafe.numbers import trailing_zeros
+from numba.cpython.unsafe import numbers
 
 from upwell.compiled import Array, inline
 
+_trailing_zeros: Any = numbers.trailing_zeros
 _TOP_LEVEL, _KEPT_USES = 6, 256
 MARKS = 4 * (_TOP_LEVEL + 1)
 
@@ -21,7 +22,7 @@ TRAIL = np.dtype([("marks", "u4", MARKS), ("began", "i8"), ("lasted", "i4"), ("v
 
 @inline
 def _place(count: Any) -> int:
-    level = trailing_zeros(count | 1 << _TOP_LEVEL)
+    level = _trailing_zeros(count | 1 << _TOP_LEVEL)
     return 4 * level + (count >> min(level + 1, _TOP_LEVEL) & 3)
 
 

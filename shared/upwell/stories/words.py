@@ -33,7 +33,12 @@ class Words(NamedTuple):
 def words_of(tokens: Tokens, languages: Array) -> Words:
     parts, posts = tag_parts(tokens, languages), len(tokens.firsts) - 1
     room = len(tokens.keys) + len(parts.key) + 1
-    rows = [np.empty(room, np.uint64), np.empty(room, np.int32), np.empty(room, np.int8), np.zeros(room, np.bool_)]
+    rows: list[Array] = [
+        np.empty(room, np.uint64),
+        np.empty(room, np.int32),
+        np.empty(room, np.int8),
+        np.zeros(room, np.bool_),
+    ]
     words = Words._make([np.zeros(posts + 1, np.int64), *rows, np.zeros(posts, np.bool_), np.zeros(posts, np.int32)])
     _pick(tokens._replace(keys=singular_keys(tokens)), parts, words)
     return Words._make([words.firsts, *(column[: words.firsts[-1]] for column in rows), words.blocked, words.tags])

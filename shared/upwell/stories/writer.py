@@ -53,7 +53,7 @@ class MessageWriter:
         second, quotes = proposal.second, wording.quotes()
         began = min(second, *(seconds_of(quote.example["created_at"]) for quote in quotes))
         self._tracker.seat_new_story(proposal, seat, number, began)
-        self._tracker.accept(proposal, seat, told=True)
+        self._tracker.accept(proposal, seat)
         story = f"{iso(second).replace('-', '').replace(':', '')}-{number}"
         first = StoryMessage(
             schema=1, id="", story=story, state="new", at="", began=iso(began), headline="",
@@ -67,7 +67,7 @@ class MessageWriter:
         self._send_next(seat, "new", second, quotes, score=round(proposal.evidence, 1))
 
     def update(self, proposal: Proposal, wording: Wording, keywords: list[str]) -> None:
-        self._tracker.accept(proposal, proposal.seat, told=True)
+        self._tracker.accept(proposal, proposal.seat)
         news = {**_named(keywords), "score": round(proposal.evidence, 1)}
         if language := wording.language():
             news["lang"] = language
