@@ -1,11 +1,10 @@
 """How loops are compiled, and how columns get into and out of them."""
 
-from upwell.compiled.columns import Array, aligned_zeros, buffers, frozen, strings, values
+from upwell.compiled.columns import Array, buffers, frozen, strings, values, zeroed_table
 from upwell.compiled.kernels import inline, kernel, longest_stretch, loop, prefetch
 
 __all__ = [
     "Array",
-    "aligned_zeros",
     "buffers",
     "frozen",
     "inline",
@@ -15,4 +14,5 @@ __all__ = [
     "prefetch",
     "strings",
     "values",
+    "zeroed_table",
 ]

@@ -1,11 +1,13 @@
 """Polars columns as the arrays that compiled loops take, and back."""
 
+import mmap
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 import polars as pl
 import pyarrow as pa
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Array = NDArray[Any]
 
@@ -17,10 +19,12 @@ def frozen(array: Array) -> Array:
     return view
 
 
-def aligned_zeros(size: int, row: np.dtype) -> Array:
-    """Rows that begin on a line of the processor's cache, so that reading one loads no more lines than it must."""
-    room = np.zeros(size * row.itemsize + 64, np.uint8)
-    return room[-room.ctypes.data % 64 :][: size * row.itemsize].view(row)
+def zeroed_table(size: int, row: DTypeLike) -> Array:
+    """For a large table that is read at random. Its rows begin on lines of the cache, and it asks for huge pages."""
+    pages = mmap.mmap(-1, size * np.dtype(row).itemsize, access=mmap.ACCESS_COPY)
+    with suppress(AttributeError, OSError):  # Only Linux has them, and not every build.
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, row)
 
 
 def values(column: pl.Series) -> Array:

@@ -25,7 +25,7 @@ class Bars(NamedTuple):
     # Each recent message adds this share of the evidence for a rise that took `sudden_seconds`; more for a slower one.
     busy: float = 0.1
     sudden_seconds: float = 30.0
-    most_busy: float = 5.0
+    most_busy: float = 10.0
     # Each of a story's own recent messages adds this share to an update that took `slow_seconds`; less if quicker.
     tired: float = 0.3
     slow_seconds: float = 1200.0

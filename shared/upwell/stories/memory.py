@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from upwell.compiled import Array, aligned_zeros, inline
+from upwell.compiled import Array, inline, zeroed_table
 from upwell.model.language_codes import LANGUAGE_COUNT
 from upwell.stories.trails import TRAIL
 
@@ -73,8 +73,8 @@ class Memory(NamedTuple):
 def empty_memory() -> Memory:
     clock = np.zeros(1, CLOCK)
     clock["use"] = USES  # So that a word's `last_use` of 0 is too old to follow.
-    by_slot = np.zeros(WORDS, np.uint64), aligned_zeros(WORDS, WORD), aligned_zeros(WORDS, TRAIL)
-    return Memory(clock, *by_slot, aligned_zeros(USES, USE), aligned_zeros(POSTS, POST), np.zeros(LANGUAGE_COUNT))
+    by_slot = np.zeros(WORDS, np.uint64), zeroed_table(WORDS, WORD), zeroed_table(WORDS, TRAIL)
+    return Memory(clock, *by_slot, zeroed_table(USES, USE), zeroed_table(POSTS, POST), np.zeros(LANGUAGE_COUNT))
 
 
 @inline
@@ -88,12 +88,20 @@ def uses_now(word: Any, post: int) -> float:
 
 
 @inline
+def likely_slot(keys: Array, key: Any) -> int:
+    """The word's slot, or if it has none the first that it may get. It has no branch to guess wrong."""
+    slot = first = first_way(key)
+    for way in range(1, WAYS):
+        slot += way * (keys[first + way] == key)
+    return slot
+
+
+@inline
 def slot_for(keys: Array, words: Array, key: Any, post: int) -> int:
     """The word's slot, after making room for it if it is new. It then has the `centres` of the word it pushed out."""
-    first = first_way(key)
-    for slot in range(first, first + WAYS):
-        if keys[slot] == key:
-            return slot
+    first = likely_slot(keys, key)
+    if keys[first] == key:
+        return first
     weakest, least = first, np.inf
     for slot in range(first, first + WAYS):
         word = words[slot]

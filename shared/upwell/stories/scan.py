@@ -16,6 +16,7 @@ from upwell.stories.memory import (
     Memory,
     first_way,
     forget_old_posts,
+    likely_slot,
     post_numbered,
     slot_for,
     uses_now,
@@ -98,10 +99,14 @@ def _take(memory: Memory, stories: OpenStories, work: Workspace, arrivals: Arriv
     post, clock, keys = _enter(memory, arrivals, row), memory.clock[0], arrivals.words.keys
     number, short_voice = clock.post - 1, np.uint32(post.voice >> np.uint64(32)) | np.uint32(1)
     for place in range(arrivals.words.firsts[row], arrivals.words.firsts[row + 1]):
-        soon = first_way(keys[min(place + _PREFETCHED, len(keys) - 1)])
-        prefetch(memory.keys, soon)
-        for way in range(WAYS):
-            prefetch(memory.words, soon + way)
+        prefetch(memory.keys, first_way(keys[min(place + 2 * _PREFETCHED, len(keys) - 1)]))
+        coming = keys[min(place + _PREFETCHED, len(keys) - 1)]
+        soon = likely_slot(memory.keys, coming)
+        prefetch(memory.words, soon)
+        prefetch(memory.trails, soon)
+        if memory.keys[soon] != coming:
+            for way in range(1, WAYS):
+                prefetch(memory.words, soon + way)
         slot = slot_for(memory.keys, memory.words, keys[place], number)
         word = memory.words[slot]
         while word.centres and not word.last_use:

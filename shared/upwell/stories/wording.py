@@ -16,7 +16,7 @@ from upwell.model.messages import Example
 from upwell.model.rules import Rules
 from upwell.stories.headlines import best_sentence, example_text
 from upwell.stories.words import DIGITS_BIT, words_of
-from upwell.text.keywords import LONGEST_PHRASE, spell
+from upwell.text.keywords import LONGEST_PHRASE, spell_few
 from upwell.text.markers import marker_words
 from upwell.text.tokenised_span import tokens_of_posts
 from upwell.text.tokens import JOINED
@@ -132,7 +132,7 @@ class Wording:
         return {run: extents[run] for run in sorted(common, key=len, reverse=True)}
 
     def _spell(self, extents: list[tuple[int, int]]) -> list[str]:
-        return spell(self._tokens, np.array(extents, np.int64).reshape(-1, 2)).to_list()
+        return spell_few(self._tokens, np.array(extents, np.int64).reshape(-1, 2))
 
     def _spelled_weights(self, post: int) -> dict[str, float]:
         return {self._spellings[token]: self._weights[key] for key, token in self._uses[post].items()}

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from upwell.compiled import Array, inline, loop
-from upwell.text.plurals import singular_keys
+from upwell.text.plurals import singular_key
 from upwell.text.tags import TagParts, tag_parts
 from upwell.text.tokens import BLOCKED, HANDLE, NUMBER, STOP, TAG, WEAK, Tokens
 
@@ -40,7 +40,7 @@ def words_of(tokens: Tokens, languages: Array) -> Words:
         np.zeros(room, np.bool_),
     ]
     words = Words._make([np.zeros(posts + 1, np.int64), *rows, np.zeros(posts, np.bool_), np.zeros(posts, np.int32)])
-    _pick(tokens._replace(keys=singular_keys(tokens)), parts, words)
+    _pick(tokens, parts, words)
     return Words._make([words.firsts, *(column[: words.firsts[-1]] for column in rows), words.blocked, words.tags])
 
 
@@ -75,7 +75,7 @@ def _pick(tokens: Tokens, parts: TagParts, words: Words) -> None:
                 keys[size], spelled_by[size], capitals[size] = parts.key[part] & ~DIGITS_BIT, token, 0
                 is_part[size] = not parts.whole[part]
                 size, part = size + 1, part + 1
-            keys[size], spelled_by[size] = tokens.keys[token] & ~DIGITS_BIT, token
+            keys[size], spelled_by[size] = singular_key(tokens, token) & ~DIGITS_BIT, token
             capitals[size] = _capital(tokens, token, token == tokens.firsts[post])
             if flags & NUMBER and _is_digits(tokens, token):
                 keys[size] |= DIGITS_BIT

@@ -4,6 +4,7 @@ A keyword is known by a 64-bit key. Its low bits are free for a language, so tha
 counts by keyword and language, and the key 0 is free for a language's total.
 """
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -70,6 +71,13 @@ def post_keywords(tokens: Tokens, post: int, keys: Array, extents: Array) -> int
 def spell(tokens: Tokens, extents: Array) -> pl.Series:
     """Runs of tokens as their posts spelled them, with single spaces."""
     return strings(*_copy_out(tokens, np.ascontiguousarray(extents)))
+
+
+def spell_few(tokens: Tokens, extents: Array) -> list[str]:
+    """The same as a list, for so few that making a column would take longer than spelling them."""
+    data, offsets = _copy_out(tokens, extents)
+    whole = data.tobytes()
+    return [whole[start:end].decode() for start, end in pairwise(offsets.tolist())]
 
 
 @kernel

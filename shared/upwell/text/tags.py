@@ -10,7 +10,7 @@ from upwell.text import characters
 from upwell.text.capitals import Cases
 from upwell.text.characters import DIGIT, LETTER, character_at
 from upwell.text.marking import mark
-from upwell.text.plurals import singular_keys
+from upwell.text.plurals import make_singular
 from upwell.text.tokens import STOP, TAG, WEAK, Tokens, tokenise
 
 _UNDERSCORE, _SPACE = map(ord, "_ ")
@@ -27,16 +27,17 @@ class TagParts(NamedTuple):
 def tag_parts(tokens: Tokens, languages: Array) -> TagParts:
     """For each tag in turn, its word without the sign, and then its parts if it has several. Stopwords are left out.
 
-    The keys are the `singular_keys` of the same words in the same post.
+    The keys are the singular keys of the same words in the same post.
     """
     tags = np.flatnonzero(tokens.flags & TAG)
     words = tokenise(strings(*_spell_out(tokens, tags, (characters.KINDS, characters.CAPITALS))))
     mark(words, languages[tokens.firsts.searchsorted(tags, "right") - 1].repeat(2), Rules())
+    make_singular(words, words.keys)
     sizes = np.diff(words.firsts)
     text = np.arange(len(sizes)).repeat(sizes)
     whole = text % 2 == 0
     kept = (words.flags & (STOP | WEAK) == 0) & (whole == (sizes[text] == 1))
-    return TagParts(tags[text[kept] // 2], singular_keys(words)[kept], whole[kept])
+    return TagParts(tags[text[kept] // 2], words.keys[kept], whole[kept])
 
 
 @kernel

@@ -30,7 +30,8 @@ class TokenisedSpan(TokenisedPosts):
 
 def tokens_of_posts(posts: pl.DataFrame, rules: Rules) -> Tokens:
     """Takes clean posts."""
-    tokens = tokenise(posts["prepared"].zip_with(posts["prepared"].is_not_null(), posts["text"]))
+    prepared, texts = posts["prepared"], posts["text"]
+    tokens = tokenise(prepared.zip_with(prepared.is_not_null(), texts) if prepared.null_count() < len(posts) else texts)
     mark(tokens, values(posts["language"]), rules)
     return tokens
 
