@@ -56,7 +56,7 @@ def scattered(posts, ranking, rng):
         whole = joined([part for arrived in clean for part in arrived])
         stories += merge.tell(read := merge.read(whole))
         merge.hold(read)
-        days += counter.take(whole)
+        days += counter.take(whole, tokenise_piece(whole).tokens)
         if not piece.closes:
             for shard, received in zip(shards, bags, strict=True):
                 shard.add(received)

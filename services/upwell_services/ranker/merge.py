@@ -116,9 +116,10 @@ class MergeJob:
         return parts
 
     def _take(self, piece: Piece) -> None:
+        read = self.merge.read(piece)
         with ThreadPoolExecutor(1) as beside:
-            counting = beside.submit(self.days.take, piece)
-            messages = self.merge.tell(read := self.merge.read(piece))
+            counting = beside.submit(self.days.take, piece, read.tokenised.tokens)
+            messages = self.merge.tell(read)
             self.merge.hold(read)
             for message in messages if self.recovered else ():
                 self.sender.write("stories", orjson.dumps(message), key=message["id"])

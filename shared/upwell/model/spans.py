@@ -65,6 +65,8 @@ class Piece:
 
 def split(piece: Piece, hashes: Array, lanes: int) -> list[Piece]:
     """One piece a lane, even an empty one, since each lane must hear that the span closes. The first has the events."""
+    if lanes == 1:
+        return [piece]
     lane_of_post = hashes % np.uint64(lanes)
     return [
         replace(

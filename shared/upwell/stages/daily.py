@@ -13,6 +13,8 @@ from upwell.model.spans import Piece
 from upwell.model.windows import DAY, iso
 from upwell.stages.day_tally import TALLIED, Tally, with_round
 from upwell.stages.withdrawals import withdrawals_in
+from upwell.text.tokenised_span import tokens_of_posts
+from upwell.text.tokens import Tokens, joined_tokens, posts_of
 
 # Posts wait, and are counted together once they reach this many or this much text, or when their day ends.
 ROUND, ROUND_BYTES = 100_000, 8 << 20
@@ -45,16 +47,17 @@ class DayCounter:
         waiting = self._state.waiting
         self._waiting, self._withdrawals = [waiting], [self._state.withdrawals]
         self._waiting_posts, self._waiting_bytes = len(waiting), int(_sizes(waiting).sum()) if len(waiting) else 0
+        self._waiting_tokens: list[Tokens] | None = None if len(waiting) else []  # None if some are lacking.
 
     @property
     def state(self) -> DayState:
         return replace(self._state, waiting=_joined(self._waiting), withdrawals=_joined(self._withdrawals))
 
-    def take(self, piece: Piece) -> list[Day]:
+    def take(self, piece: Piece, tokens: Tokens | None = None) -> list[Day]:
         """Takes the next clean piece, whose posts are in stream order, and returns the days that ended.
 
         A day with no posts is left out. At the end of an input the day so far is returned, and it is returned again
-        if a later input adds to it.
+        if a later input adds to it. Giving the piece's `tokens` saves making them again.
         """
         if len(piece.events):
             _append(self._withdrawals, withdrawals_in(piece.events, "second"))
@@ -66,28 +69,43 @@ class DayCounter:
             for start, end in pairwise([0, *(np.flatnonzero(np.diff(days)) + 1).tolist(), len(posts)]):
                 ended += self._move_to(int(days[start]))
                 if self._state.day != self._state.last_ended:
+                    if self._waiting_posts and piece.rules != self._state.rules:
+                        self._waiting_tokens = None  # A whole round is read by the rules of its last post.
                     self._state = replace(self._state, posts=self._state.posts + end - start, rules=piece.rules)
-                    self._hold(posts[start:end])
+                    self._hold(posts, tokens, start, end)
         if piece.closes and piece.closes.ends_day:
             return ended + self._day_so_far()
         return ended + (self._move_to((piece.closes.last + 1) // self._windows_a_day) if piece.closes else [])
 
-    def _hold(self, posts: pl.DataFrame) -> None:
-        while len(posts):
-            sizes = self._waiting_bytes + np.cumsum(_sizes(posts))
-            taken = min(len(posts), ROUND - self._waiting_posts, int(sizes.searchsorted(ROUND_BYTES)) + 1)
-            _append(self._waiting, posts[:taken])
+    def _hold(self, posts: pl.DataFrame, tokens: Tokens | None, start: int, end: int) -> None:
+        while start < end:
+            sizes = self._waiting_bytes + np.cumsum(_sizes(posts[start:end]))
+            taken = min(end - start, ROUND - self._waiting_posts, int(sizes.searchsorted(ROUND_BYTES)) + 1)
+            _append(self._waiting, posts[start : start + taken])
+            if (
+                tokens is not None
+                and self._waiting_tokens is not None
+                and len(self._waiting_tokens) < _MOST_WAITING_FRAMES
+            ):
+                self._waiting_tokens.append(posts_of(tokens, start, start + taken))
+            else:
+                self._waiting_tokens = None
             self._waiting_posts, self._waiting_bytes = self._waiting_posts + taken, int(sizes[taken - 1])
             if self._waiting_posts == ROUND or self._waiting_bytes >= ROUND_BYTES:
                 self._state = replace(self._state, tally=self._tally_so_far())
                 self._empty_waiting()
-            posts = posts[taken:]
+            start += taken
 
     def _empty_waiting(self) -> None:
         self._waiting, self._waiting_posts, self._waiting_bytes = [pl.DataFrame()], 0, 0
+        self._waiting_tokens = []
 
     def _tally_so_far(self) -> Tally:
-        return with_round(self._state.tally, _joined(self._waiting), self._state.rules, self._keeps_text)
+        if not self._waiting_posts:
+            return self._state.tally
+        posts, rules = _joined(self._waiting), self._state.rules
+        tokens = joined_tokens(self._waiting_tokens) if self._waiting_tokens else tokens_of_posts(posts, rules)
+        return with_round(self._state.tally, posts, tokens, rules, self._keeps_text)
 
     def _move_to(self, day: int) -> list[Day]:
         if day <= self._state.day and self._state.posts:

@@ -9,12 +9,11 @@ from upwell.compiled import Array, frozen, kernel
 from upwell.compiled.hashing import mix
 from upwell.model.days import FLOOR, SAMPLED, TERMS, USES, Sample
 from upwell.model.rules import Rules
-from upwell.model.spans import Piece
 from upwell.stages.term_counts import count_terms
 from upwell.stages.withdrawals import hashes_of
 from upwell.stories.voices import Voices
 from upwell.text.blocking import blocked_or_hidden
-from upwell.text.tokenised_span import tokenise_piece
+from upwell.text.tokens import Tokens
 
 SAMPLE_SIZE = 2500
 LONGEST_QUOTE = 2000  # Characters.
@@ -31,15 +30,13 @@ class Tally:
     sample: Sample = field(default_factory=Sample)
 
 
-def with_round(tally: Tally, posts: pl.DataFrame, rules: Rules, keeps_text: bool) -> Tally:
+def with_round(tally: Tally, posts: pl.DataFrame, tokens: Tokens, rules: Rules, keeps_text: bool) -> Tally:
     """Adds a round of clean posts, in stream order."""
-    if posts.is_empty():
-        return tally
     # As if all were posted at once: a template that comes only every few hours still makes a daily timeline.
-    tokenised = tokenise_piece(Piece(0, posts.with_columns(second=pl.lit(0, pl.Int64)), rules=rules))
+    discounted = Voices().discounted(posts.with_columns(second=pl.lit(0, pl.Int64)), tokens)
     fingerprints = posts["fingerprint"].fill_null(0)
     repeats = ((fingerprints != 0) & ~fingerprints.is_first_distinct()).to_numpy()
-    voiced = np.flatnonzero(~(Voices().discounted(tokenised) | repeats))
+    voiced = np.flatnonzero(~(discounted | repeats))
     if not len(voiced):
         return replace(tally, rounds=tally.rounds + 1)
 
@@ -48,7 +45,7 @@ def with_round(tally: Tally, posts: pl.DataFrame, rules: Rules, keeps_text: bool
     drawn = voiced[np.argsort(lots[voiced], kind="stable")[:SAMPLE_SIZE]]
     row_in_sample = np.full(len(posts), -1, np.int32)
     row_in_sample[drawn] = np.arange(len(drawn))
-    terms, uses = count_terms(tokenised.tokens, voiced, posts["author_hash"].fill_null(0).to_numpy(), row_in_sample)
+    terms, uses = count_terms(tokens, voiced, posts["author_hash"].fill_null(0).to_numpy(), row_in_sample)
     terms = terms.with_columns(round=pl.lit(min(tally.rounds, 0xFFFF), pl.UInt16))
     sample = Sample(_as_sampled(posts[drawn], rules, keeps_text), uses)
     if not tally.posts:

@@ -77,7 +77,7 @@ class Merge:
         tokenised = tokenise_piece(piece)
         if not self.lists.has_stories:
             return ReadPiece(piece, tokenised, np.zeros(len(piece.posts), np.bool_))
-        return ReadPiece(piece, tokenised, self._voices.discounted(tokenised))
+        return ReadPiece(piece, tokenised, self._voices.discounted(piece.posts, tokenised.tokens))
 
     def tell(self, read: ReadPiece, for_windows: bool = True) -> list[StoryMessage]:
         if not self.lists.has_stories:

@@ -174,8 +174,8 @@ class Sequencer:
 
 def split_by_text(piece: Piece, partitions: int) -> list[Piece]:
     """One piece for each partition. Copies of a text share a partition."""
-    if piece.posts.is_empty():  # Spares a command the loading of compiled code.
-        return split(piece, np.zeros(0, np.uint64), partitions)
+    if piece.posts.is_empty() or partitions == 1:  # Also spares a command the loading of compiled code.
+        return split(piece, np.zeros(len(piece.posts), np.uint64), partitions)
     fingerprints = bare_texts(piece.posts["text"]).fingerprints
     places = piece.posts["place"].to_numpy().astype(np.uint64)
     return split(piece, np.where(fingerprints == 0, places, fingerprints), partitions)

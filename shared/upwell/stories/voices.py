@@ -8,10 +8,10 @@ and a newer entry pushes out an older one.
 from dataclasses import dataclass, field
 
 import numpy as np
+import polars as pl
 
 from upwell.compiled import Array, inline, kernel, longest_stretch, prefetch, values
 from upwell.compiled.hashing import mix
-from upwell.text.tokenised_span import TokenisedPosts
 from upwell.text.tokens import STOP, Tokens
 
 REMEMBERED_MINUTES = 60
@@ -36,11 +36,10 @@ class Voices:
     def __post_init__(self) -> None:
         self.pairs, self.words = self.pairs.copy(), self.words.copy()  # Stored arrays are read-only.
 
-    def discounted(self, tokenised: TokenisedPosts) -> Array:
-        """Whether each post is no voice."""
-        posts = tokenised.posts
+    def discounted(self, posts: pl.DataFrame, tokens: Tokens) -> Array:
+        """Whether each clean post is no voice."""
         fingerprints, seconds = values(posts["fingerprint"].fill_null(0)), values(posts["second"].fill_null(0))
-        copies = _find(tokenised.tokens, fingerprints, seconds, self.posts, self.pairs.view(_PAIR), self.words)
+        copies = _find(tokens, fingerprints, seconds, self.posts, self.pairs.view(_PAIR), self.words)
         self.posts += len(posts)
         return copies | posts["bot"].fill_null(False).to_numpy()
 
