@@ -303,3 +303,10 @@ def test_a_few_lists_of_tags_are_no_story_but_as_many_sentences_are():
         return len(told(stream))
 
     assert (stories("#volcano #Veska #ash #lava"), stories("volcano Veska ash lava")) == (0, 1)
+
+
+def test_a_slow_story_is_told_although_most_of_its_posts_are_no_longer_held():
+    stream = Stream(minutes=60, posts=4000)
+    for minute in range(48, 60):
+        stream.event(minute, "drought", "Veska", posts=1)
+    assert [set(story["keywords"]) for story in told(stream)] == [{"drought", "Veska"}]

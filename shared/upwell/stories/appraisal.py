@@ -8,7 +8,7 @@ from upwell.model.language_codes import UNKNOWN
 from upwell.stories.bars import Bars, busy_at, busy_bar, common_bar, lone_bar, tired_at
 from upwell.stories.centres import COMPARED_POSTS, row_in_centre, shared_words
 from upwell.stories.likeness import has_word, is_bridge, story_of
-from upwell.stories.memory import Memory, post_numbered
+from upwell.stories.memory import Memory, post_numbered, second_of
 from upwell.stories.rises import LEAST_VOICES, crowding, latest_posts, score_of, sharpest, surprise
 from upwell.stories.seats import OpenStories, Workspace, absorb
 from upwell.stories.words import DIGITS_BIT
@@ -34,7 +34,7 @@ class _Findings(NamedTuple):
 @inline
 def _surge(memory: Memory, start: int, second: int) -> float:
     """What to multiply evidence by. More traffic alone is no news, but a word that rises with it may be why."""
-    clock, began = memory.clock[0], post_numbered(memory, start).second
+    clock, began = memory.clock[0], second_of(memory, start)
     length = clock.post - start
     before = max(start - max(10 * length, 100), clock.oldest)
     if second == began or before >= start:
@@ -70,8 +70,9 @@ def _beyond_language(memory: Memory, rise: Any, members: Array) -> float:
     if language == UNKNOWN or 2 * lead < len(members):
         return 1.0
     spoken, length = 0, clock.post - rise.start
-    for number in range(rise.start, clock.post):
+    for number in range(max(rise.start, clock.oldest), clock.post):
         spoken += post_numbered(memory, number).language == language
+    spoken = spoken * length // min(length, clock.post - clock.oldest)
     earlier = rise.pace * (clock.past - length)
     past = max(memory.languages[language] - spoken, 0)
     share = min(earlier / (past + 1) + UNSEEN_SHARE * (UNSEEN_POSTS / (UNSEEN_POSTS + past)) ** 2, UNSEEN_SHARE)
@@ -82,11 +83,15 @@ def _beyond_language(memory: Memory, rise: Any, members: Array) -> float:
 
 
 @loop
-def gather(memory: Memory, work: Workspace, rise: Any) -> tuple[int, int]:
-    """Put a rise's posts in `work.found`, and their words in `work.shared`. Returns how many there are of each."""
-    size = latest_posts(memory, rise.word, rise.start, work.found, work.seen)
+def gather(memory: Memory, work: Workspace, rise: Any) -> tuple[int, int, float]:
+    """Put a rise's posts in `work.found`, and their words in `work.shared`.
+
+    Returns how many there are of each, and the share of the word's uses that are different voices.
+    """
+    size, turns = latest_posts(memory, rise.word, rise.start, work.found, work.seen)
     compared = work.found[: min(size, COMPARED_POSTS)]
-    return size, shared_words(memory, compared, work.shared, work.shared_rows) if size > 1 else 0
+    sharing = shared_words(memory, compared, work.shared, work.shared_rows) if size >= LEAST_VOICES else 0
+    return size, sharing, size / max(turns, 1)
 
 
 @inline
@@ -95,7 +100,7 @@ def _as_new_story(
 ) -> tuple[float, float]:
     """The evidence for a new story, and the evidence that it needs."""
     status, evidence = stories.status[0], found.evidence
-    if status.busy_at >= post_numbered(memory, rise.start).second - bars.same_surge:
+    if status.busy_at >= second_of(memory, rise.start) - bars.same_surge:
         evidence /= found.surge  # The stream has sped up for what was just told, and these may be mere reactions.
     alone = max(1 - found.company / bars.company, 0.0)
     doubted = found.resembles or alone > bars.doubted_alone
@@ -115,7 +120,7 @@ def _as_update(
     # Words that a story has had from its start, or since they were last told, are no news until they rise further.
     known_from = max(own.first_post, stories.centres[row].told_post if row >= 0 else 0)
     jump, start = sharpest(memory, rise, min(rise.start, own.told_post), known_from, work.marks, work.marked_uses)
-    share, began = jump * found.distinct / rise.score, post_numbered(memory, start).second
+    share, began = jump * found.distinct / rise.score, second_of(memory, start)
     stale, slowness = began < own.told_at, min((found.second - began) / bars.slow_seconds, 1.0)
     needed = found.needed * bars.update * (bars.stale if stale else 1.0)
     needed *= 1 + bars.tired * tired_at(own, found.second) * slowness  # In slow talk, new words are mostly rewording.
@@ -129,22 +134,17 @@ def _as_update(
 def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, second: int, bars: Bars) -> bool:
     """Whether the rise in a row of `stories.rises` is worth a message. If so, `work.proposal` says which."""
     rise, words = stories.rises[row], memory.words
-    if (
-        words[rise.word].explained > rise.start
-        or memory.keys[rise.word] & DIGITS_BIT
-        or rise.start < memory.clock[0].oldest
-    ):
+    if words[rise.word].explained > rise.start or memory.keys[rise.word] & DIGITS_BIT:
         return False
     surge = _surge(memory, rise.start, second)
-    busy, took = busy_at(stories.status[0], second), second - post_numbered(memory, rise.start).second
+    busy, took = busy_at(stories.status[0], second), second - second_of(memory, rise.start)
     if 2 * rise.score * surge < bars.evidence * busy_bar(busy, took, bars):
         return False
-    size, sharing = gather(memory, work, rise)
+    size, sharing, distinct = gather(memory, work, rise)
     if size < LEAST_VOICES:
         return False
-    distinct = min(size / rise.voices, 1.0)
     if distinct < 1:  # Someone used the word more than once.
-        rise.voices, rise.score = size, score_of(rise, size)
+        rise.score, rise.voices = score_of(rise, rise.voices * distinct), round(rise.voices * distinct)
     members, shared = work.found[: min(size, COMPARED_POSTS)], work.shared[:sharing]
     companions, company = _companions(memory, stories.rises, rise, shared)
     evidence = (rise.score + companions / 2) * surge

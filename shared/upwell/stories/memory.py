@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from upwell.compiled import Array, inline, zeroed_table
+from upwell.compiled import Array, inline, loop, zeroed_table
 from upwell.model.language_codes import LANGUAGE_COUNT
 from upwell.stories.trails import TRAIL
 
 POSTS, USES, WORDS = 1 << 15, 1 << 19, 1 << 17
 KEPT_SECONDS, KEPT_BYTES = 86_400, 32 << 20
+# A rise can begin before the posts that are held, though at most this many posts ago.
+LONGEST_RISE = 1 << 20
 MOST_WORDS_A_POST = 256
 # The past halves in weight after each era of 2 ** 18 posts.
 ERA_BITS = 18
@@ -118,6 +120,27 @@ def slot_for(keys: Array, words: Array, key: Any, post: int) -> int:
 @inline
 def post_numbered(memory: Memory, number: int) -> Any:
     return memory.posts[number & (POSTS - 1)]
+
+
+@loop
+def second_of(memory: Memory, number: int) -> int:
+    """A post's second. For one that is no longer held, that is estimated from the pace of those that are."""
+    clock = memory.clock[0]
+    oldest, newest = post_numbered(memory, clock.oldest).second, post_numbered(memory, clock.post - 1).second
+    if number >= clock.oldest:
+        return post_numbered(memory, number).second
+    return oldest - (clock.oldest - number) * (newest - oldest) // (clock.post - clock.oldest)
+
+
+@inline
+def horizon(memory: Memory) -> int:
+    """The first post with which a rise may begin: that of about a day ago."""
+    clock = memory.clock[0]
+    held = clock.post - clock.oldest
+    if held < POSTS // 4:
+        return clock.oldest
+    seconds = post_numbered(memory, clock.post - 1).second - post_numbered(memory, clock.oldest).second
+    return max(clock.post - min(max(held * KEPT_SECONDS // (seconds + 1), held), LONGEST_RISE), 0)
 
 
 @inline

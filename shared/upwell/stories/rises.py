@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from upwell.compiled import Array, inline, loop
-from upwell.stories.memory import POSTS, USES, Memory, post_numbered, post_of
+from upwell.stories.memory import LONGEST_RISE, USES, Memory, horizon, post_numbered, post_of
 from upwell.stories.trails import read_trail
 
 LEAST_VOICES, MOST_VOICES = 4, 128
@@ -69,7 +69,7 @@ def is_worth_a_look(word: Any, post: int, silence: int, past: float, least: floa
     )
     pace = max(word.pace, (word.uses - word.run + UNSEEN_USES) / past)
     expected = pace * (post - word.run_from)
-    if word.run <= expected * 2 / (1 + pace) or paused or post - word.run_from >= POSTS:
+    if word.run <= expected * 2 / (1 + pace) or paused or post - word.run_from >= LONGEST_RISE:
         word.run_from, word.run, word.next_look, word.pace = post, 1, LEAST_VOICES, word.pace * 0.95
         return False
     word.run += 1
@@ -80,14 +80,14 @@ def is_worth_a_look(word: Any, post: int, silence: int, past: float, least: floa
 
 
 @loop
-def latest_posts(memory: Memory, slot: int, since: int, found: Array, seen: Array) -> int:
-    """Write the latest post of each voice that used a word since a post, newest first. Returns their number.
+def latest_posts(memory: Memory, slot: int, since: int, found: Array, seen: Array) -> tuple[int, int]:
+    """Write the latest held post of each voice that used a word since a post, newest first.
 
-    `seen` is room for a set of voices.
+    Returns their number, and how many times those voices used it after someone else. `seen` is room for a set of voices.
     """
     clock, uses = memory.clock[0], memory.uses
     since = max(since, clock.oldest)
-    number, size, steps = memory.words[slot].last_use, 0, 0
+    number, size, steps, turns, previous = memory.words[slot].last_use, 0, 0, 0, np.uint32(0)
     seen[:] = 0
     first_use = post_numbered(memory, since).first_use if since < clock.post else clock.use
     while number >= first_use and size < len(found) and steps < 4 * WALKED:
@@ -98,8 +98,8 @@ def latest_posts(memory: Memory, slot: int, since: int, found: Array, seen: Arra
         if seen[place] == 0:
             seen[place], found[size] = use.voice, post
             size += 1
-        number, steps = number - use.back, steps + 1
-    return size
+        number, steps, turns, previous = number - use.back, steps + 1, turns + (use.voice != previous), use.voice
+    return size, turns
 
 
 @inline
@@ -118,7 +118,7 @@ def _before(posts: Array, uses: Array, size: int, mark: int, length: int, first_
 
 
 @inline
-def score_of(rise: Any, voices: int) -> float:
+def score_of(rise: Any, voices: float) -> float:
     """A rise's score if it had so many voices."""
     share = (rise.pace + voices / rise.length) / 2
     return surprise(voices, rise.pace * rise.length, rise.earlier) * crowding(share)
@@ -132,18 +132,15 @@ def look_back(memory: Memory, slot: int, rise: Any, posts: Array, uses: Array) -
     """
     clock, word = memory.clock[0], memory.words[slot]
     now, size = clock.post, read_trail(word, memory.trails[slot], posts, uses)
-    rise.word, rise.score, lately_pace = slot, 0.0, 0.0
+    rise.word, rise.score, lately_pace, first_post = slot, 0.0, 0.0, horizon(memory)
+    earliest = max(word.explained, word.run_from, first_post)
     for mark in range(LEAST_VOICES - 1, size):
         count, length = uses[mark], now - posts[mark]
-        if (
-            count > MOST_VOICES
-            or posts[mark] < max(word.explained, word.run_from, clock.oldest)
-            or clock.past < 4 * length
-        ):
+        if count > MOST_VOICES or posts[mark] < earliest or clock.past < 4 * length:
             break
         earlier = max(word.uses - count, 0) + UNSEEN_USES
         pace = earlier / (clock.past - length)
-        lately_pace, lately = _before(posts, uses, size, mark, LATELY * length, clock.oldest)
+        lately_pace, lately = _before(posts, uses, size, mark, LATELY * length, first_post)
         if lately_pace > pace:
             pace, earlier = lately_pace, lately
         stretch = length * count / (count - 1)  # It begins and ends with a use, so it is too short by one gap.
@@ -163,7 +160,7 @@ def sharpest(memory: Memory, rise: Any, since: int, first_post: int, posts: Arra
     """
     clock, word = memory.clock[0], memory.words[rise.word]
     size, best, start = read_trail(word, memory.trails[rise.word], posts, uses), 0.0, rise.start
-    first_post = max(first_post, clock.oldest)
+    first_post = max(first_post, horizon(memory))
     for mark in range(LEAST_VOICES - 1, size):
         count, length = uses[mark], clock.post - posts[mark]
         if count > MOST_VOICES or posts[mark] < since or posts[mark] <= first_post:

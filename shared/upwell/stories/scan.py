@@ -18,6 +18,7 @@ from upwell.stories.memory import (
     forget_old_posts,
     likely_slot,
     post_numbered,
+    second_of,
     slot_for,
     uses_now,
 )
@@ -65,8 +66,8 @@ def _follow_run(memory: Memory, work: Workspace, slot: int, second: int) -> None
     if not word.followed:
         trail.voices = 0  # It may be that of a word that was pushed out.
         return
-    began = post_numbered(memory, word.run_from).second
-    if trail.voices and trail.began != began:
+    began = second_of(memory, word.run_from)
+    if trail.voices and trail.began != began and word.run_from >= clock.oldest:
         run = work.runs[work.logged[1]]
         run.key, run.began, run.until = memory.keys[slot], trail.began, trail.began + trail.lasted
         run.voices, trail.voices = trail.voices, 0

@@ -9,7 +9,7 @@ from upwell.compiled import Array
 from upwell.stories.appraisal import gather
 from upwell.stories.bars import Bars, busy_at, tired_at
 from upwell.stories.centres import CENTRE_WORDS, COMPARED_POSTS, drop_from_centre
-from upwell.stories.memory import POSTS, empty_memory
+from upwell.stories.memory import POSTS, empty_memory, second_of
 from upwell.stories.rises import LEAST_VOICES
 from upwell.stories.scan import DONE, PROPOSED, Arrivals, advance
 from upwell.stories.seats import JOINING, LEAST_QUIET, absorb, new_workspace, no_open_stories, vacate
@@ -134,10 +134,10 @@ class Tracker:
     def _proposal(self) -> Proposal:
         memory, work = self.memory, self._work
         row, seat, evidence, second = work.proposal[0].item()
-        size, sharing = gather(memory, work, self.stories.rises[row])
+        size, sharing, _ = gather(memory, work, self.stories.rises[row])
         slot = self.stories.rises["word"][row]
         word = memory.words[slot]
-        run = int(memory.keys[slot]), int(memory.posts["second"][word["run_from"] % POSTS]), second, int(word["run"])
+        run = int(memory.keys[slot]), second_of(memory, word["run_from"]), second, int(word["run"])
         return Proposal(seat, second, evidence, work.found[:size].copy(), work.shared[:sharing].copy(), run)
 
     def _empty_logs(self) -> None:
