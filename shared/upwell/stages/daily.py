@@ -82,14 +82,10 @@ class DayCounter:
             sizes = self._waiting_bytes + np.cumsum(_sizes(posts[start:end]))
             taken = min(end - start, ROUND - self._waiting_posts, int(sizes.searchsorted(ROUND_BYTES)) + 1)
             _append(self._waiting, posts[start : start + taken])
-            if (
-                tokens is not None
-                and self._waiting_tokens is not None
-                and len(self._waiting_tokens) < _MOST_WAITING_FRAMES
-            ):
-                self._waiting_tokens.append(posts_of(tokens, start, start + taken))
-            else:
+            if tokens is None or self._waiting_tokens is None or len(self._waiting_tokens) == _MOST_WAITING_FRAMES:
                 self._waiting_tokens = None
+            else:
+                self._waiting_tokens.append(posts_of(tokens, start, start + taken))
             self._waiting_posts, self._waiting_bytes = self._waiting_posts + taken, int(sizes[taken - 1])
             if self._waiting_posts == ROUND or self._waiting_bytes >= ROUND_BYTES:
                 self._state = replace(self._state, tally=self._tally_so_far())

@@ -15,6 +15,7 @@ from upwell.model.windows import iso
 from upwell.scoring.burstiness import Noise
 from upwell.scoring.lists import KeywordLists, ListsState
 from upwell.scoring.scored import Candidates
+from upwell.scoring.second_look import Part
 from upwell.settings.detection import Ranking
 from upwell.stories.by_window import StoriesByWindow, WindowsState
 from upwell.stories.engine import EngineState, StoryEngine
@@ -60,7 +61,8 @@ class Merge:
         state = state or MergeState()
         self._ranking, self._last_with_posts, self._left_open = ranking, state.last_with_posts, state.stories
         self._voices, self._by_window = replace(state.voices), StoriesByWindow(ranking.window, state.by_window)
-        self._held: list[ReadPiece] = []
+        self._held: list[Part] = []
+        self._latest: Piece | None = None
         self.lists = KeywordLists(ranking, state.lists or ListsState(state.noise))
         self.engine = StoryEngine(ranking, state.engine)
 
@@ -89,14 +91,17 @@ class Merge:
 
     def hold(self, read: ReadPiece) -> None:
         """Keep a piece for the second look at its span's keywords."""
-        self._held.append(read)
+        posts = read.tokenised.posts["window", "voice", "language", "copy"]  # The tokens have the text.
+        if len(posts):
+            self._held.append((replace(read.tokenised, posts=posts), read.discounted))
+        self._latest = read.piece
 
     def close(self, candidates: Sequence[Candidates]) -> list[Window]:
         """The windows of the span whose pieces it holds. Takes the candidates of every shard."""
-        held, self._held = self._held, []
-        span, size, silent_until = held[-1].piece.closes, self._ranking.window, held[-1].piece.silent_until
-        assert span is not None
-        lists = self.lists.rank_parts(candidates, [read[1:] for read in held if len(read.discounted)])
+        held, self._held, closing, self._latest = self._held, [], self._latest, None
+        assert closing and closing.closes
+        span, size, silent_until = closing.closes, self._ranking.window, closing.silent_until
+        lists = self.lists.rank_parts(candidates, held)
         posts = _posts_by_window(held)
         last_with_posts = span.first - 1 if self._last_with_posts is None else self._last_with_posts
         top = span.rules.adjustments.applied_to(self._ranking).top
@@ -126,10 +131,10 @@ class Merge:
         return messages
 
 
-def _posts_by_window(held: list[ReadPiece]) -> Counter[int]:
+def _posts_by_window(held: list[Part]) -> Counter[int]:
     posts = Counter[int]()
-    for read in held:
-        posts.update(dict(zip(read.tokenised.windows.tolist(), np.diff(read.tokenised.firsts).tolist(), strict=True)))
+    for tokenised, _ in held:
+        posts.update(dict(zip(tokenised.windows.tolist(), np.diff(tokenised.firsts).tolist(), strict=True)))
     return posts
 
 

@@ -82,7 +82,9 @@ def tokenise(texts: pl.Series, replies: bool = True) -> Tokens:
     firsts = np.zeros(len(offsets), np.int64)
     stretches = stretches_of(data, offsets, replies)
     _scan(Tokens(data, firsts, *columns), offsets, stretches, (characters.KINDS, characters.FOLDS), scratch)
-    return Tokens(data, firsts, *(column[: firsts[-1]] for column in columns))
+    for column in columns:
+        column.resize(firsts[-1], refcheck=False)  # Unlike a slice, this gives the spare room back.
+    return Tokens(data, firsts, *columns)
 
 
 @loop
