@@ -83,7 +83,7 @@ def is_worth_a_look(word: Any, post: int, silence: int, past: float, least: floa
 def latest_posts(memory: Memory, slot: int, since: int, found: Array, seen: Array) -> tuple[int, int]:
     """Write the latest held post of each voice that used a word since a post, newest first.
 
-    Returns their number, and how many times those voices used it after someone else. `seen` is room for a set of voices.
+    Returns their number, and how often the word was used after someone else. `seen` is room for a set of voices.
     """
     clock, uses = memory.clock[0], memory.uses
     since = max(since, clock.oldest)
