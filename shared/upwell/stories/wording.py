@@ -51,6 +51,8 @@ class Wording:
 
     def __init__(self, posts: pl.DataFrame, weights: Mapping[int, float], rules: Rules) -> None:
         self._posts, self._weights = posts, weights
+        self._languages = posts["language"].to_list()
+        self._language = mode([language for language in self._languages if language != UNKNOWN] or [UNKNOWN])
         self._tokens = tokens_of_posts(posts, rules)
         words = words_of(self._tokens, values(posts["language"]))
         keys, tokens = words.keys.tolist(), words.tokens.tolist()
@@ -64,8 +66,7 @@ class Wording:
             self._uses[post].setdefault(keys[row], tokens[row])
 
     def language(self) -> str | None:
-        known = Counter(language for language in self._posts["language"].to_list() if language != UNKNOWN)
-        return CODES[known.most_common(1)[0][0]] if known else None
+        return None if self._language == UNKNOWN else CODES[self._language]
 
     def keywords(self, known: Collection[int] = ()) -> list[str]:
         """The best first, but those that are `known` already, mere numbers, and words like "breaking" last."""
@@ -100,7 +101,8 @@ class Wording:
             clear = [post for post in clear if post in with_main] or clear
             ranked = with_main + ranked
         sentence = cache(lambda post: best_sentence(self._posts["text"][post], self._spelled_weights(post)))
-        headlined = max(clear[:_TRIED_AS_HEADLINE], key=lambda post: sentence(post)[0])
+        understood = [post for post in clear if self._languages[post] == self._language] or clear
+        headlined = max(understood[:_TRIED_AS_HEADLINE], key=lambda post: sentence(post)[0])
         chosen = list(dict.fromkeys([headlined, min(clear)]))
         for post in clear:
             if len(chosen) < EXAMPLES and not any(self._say_the_same(post, other) for other in chosen):
