@@ -3,7 +3,6 @@
 import logging
 from collections import deque
 from dataclasses import dataclass
-from datetime import date
 
 import orjson
 
@@ -84,15 +83,14 @@ class DtwJob:
         self.sender.flush()
         # 2. The record that they are out.
         self.done = Related(day, min(self.offsets.values()), newest.posts)
-        number = date.fromisoformat(day).toordinal()
-        self.sender.send(Envelope(topic=STATE[0], span=number), self.done)
+        self.sender.send(Envelope(topic=STATE[0], span=newest.ordinal), self.done)
         self.sender.flush()
         # 3. Only then may the days before the recorded offset go.
         if not self.arrived:
             self.sender.link.trim({DAILY: self.done.offset})
             snapshots.trim(self.sender.link, STATE, Related, self.dead)
         metrics.RELATED_PAIRS.set(len(pairs))
-        metrics.closed_until("dtw", (number + 1 - EPOCH.toordinal()) * DAY)
+        metrics.closed_until("dtw", (newest.ordinal + 1 - EPOCH.toordinal()) * DAY)
         log.info("%s: %d related pairs from %d days", day, len(pairs), len(self.offsets))
 
 

@@ -5,7 +5,6 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
-from datetime import date
 
 import orjson
 
@@ -153,7 +152,7 @@ class MergeJob:
         for window in windows:
             self.sender.write("bursts", orjson.dumps(window))
         for day in days:
-            self.sender.send(Envelope(topic="daily", span=date.fromisoformat(day.day).toordinal()), day)
+            self.sender.send(Envelope(topic="daily", span=day.ordinal), day)
         self.sender.flush()
         metrics.DAYS.inc(len(days))
         for window in windows:

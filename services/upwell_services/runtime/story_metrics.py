@@ -2,11 +2,11 @@
 
 import time
 from dataclasses import dataclass
-from datetime import datetime
 
 from prometheus_client import Counter, Gauge, Histogram
 
 from upwell.model.messages import Story, StoryMessage, Window
+from upwell.model.windows import seconds_of
 from upwell.output.display import printable
 from upwell.output.revisions import number_of, revision_of
 
@@ -38,10 +38,6 @@ class _Open:
         return cls(number, printable(told.get("headline") or told["title"])[:LONGEST_HEADLINE], told["authors"])
 
 
-def _seconds(time: str) -> float:
-    return datetime.fromisoformat(time).timestamp()
-
-
 class StoryMetrics:
     """Make a new one whenever the merge starts from its snapshot."""
 
@@ -56,9 +52,9 @@ class StoryMetrics:
         self.replayed(message)
         if message["state"] in ("new", "update") and not revision_of(message):
             ALERTS.labels(message["state"]).inc()
-            LATENCY.observe(max(0, time.time() - _seconds(message["at"]) - 1))
+            LATENCY.observe(max(0, time.time() - seconds_of(message["at"]) - 1))
             if message["state"] == "new":
-                DELAY.observe(_seconds(message["at"]) - _seconds(message["began"]))
+                DELAY.observe(seconds_of(message["at"]) - seconds_of(message["began"]))
 
     def replayed(self, message: StoryMessage) -> None:
         """For a message that an earlier process has published and counted."""

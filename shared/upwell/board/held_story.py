@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from upwell.board.outline import start_of, unix_seconds
+from upwell.board.outline import start_of
 from upwell.model.messages import Story, StoryMessage, Window
-from upwell.model.windows import iso
+from upwell.model.windows import iso, seconds_of
 from upwell.output.revisions import number_of, revision_of, without_text
 
 LONGEST_CURVE = 10_000  # Windows.
@@ -56,12 +56,12 @@ class HeldStory:
         if held and held[0] >= revision_of(message):
             return False
         self._store(message)
-        at = unix_seconds(message["at"])
+        at = seconds_of(message["at"])
         if message["state"] in ("ended", "withdrawn"):
             self.ended = at if self.ended is None else min(at, self.ended)
         elif not held:
             self.news = sorted([*self.news, at])
-        self.began = unix_seconds(message["began"])
+        self.began = seconds_of(message["began"])
         self.voices = max(self.voices, message["authors"])
         self.lang = self.lang or message.get("lang")
         self.approved |= message.get("approved", False)
@@ -96,7 +96,7 @@ class HeldStory:
 
     def _add_from_window_alone(self, listed: Story, window: Window) -> None:
         """Windows stored by Upwell 0.1 list stories that have no messages. Each is shown as it was at its loudest."""
-        self.ended = unix_seconds(window["window_end"]) - 1
+        self.ended = seconds_of(window["window_end"]) - 1
         if not self.news:
             self.began, self.news = start_of(window), [self.ended]
         if listed["authors"] > self.voices:

@@ -2,19 +2,15 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import datetime
 
 from upwell.model.messages import Burst, Window
+from upwell.model.windows import seconds_of
 
 MOST_LISTED = 50
 
 
-def unix_seconds(time: str) -> int:
-    return int(datetime.fromisoformat(time).timestamp())
-
-
 def start_of(window: Window) -> int:
-    return unix_seconds(window["window_start"])
+    return seconds_of(window["window_start"])
 
 
 def _with_bursts(window: Window, allowed: set[str] | None) -> Window:
@@ -63,4 +59,4 @@ class Outline:
         self.starts.append(start_of(window))
         self.posts.append(window["posts"])
         self.scores.append(max((burst["score"] for burst in window["bursts"]), default=0))
-        self.window_seconds = unix_seconds(window["window_end"]) - self.starts[-1]
+        self.window_seconds = seconds_of(window["window_end"]) - self.starts[-1]

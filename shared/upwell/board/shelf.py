@@ -6,8 +6,8 @@ from math import inf
 from typing import Any
 
 from upwell.board.held_story import HeldStory
-from upwell.board.outline import unix_seconds
 from upwell.model.messages import StoryMessage, Window
+from upwell.model.windows import seconds_of
 from upwell.output.revisions import revision_of
 
 
@@ -26,7 +26,7 @@ class Shelf:
 
     def add_message(self, message: StoryMessage) -> None:
         # A late revision must not bring back part of a story that has been forgotten.
-        is_late = revision_of(message) and unix_seconds(message["at"]) <= self._forgotten_until
+        is_late = revision_of(message) and seconds_of(message["at"]) <= self._forgotten_until
         if is_late and message["story"] not in self._stories:
             return
         story = self._held(message["story"])

@@ -1,6 +1,7 @@
 """One UTC day's term counts: what the ranker hands to the search for related terms."""
 
 from dataclasses import dataclass, field
+from datetime import date
 
 import polars as pl
 
@@ -52,3 +53,8 @@ class Day:
     sample: Sample | None = None
     withdrawn: pl.DataFrame = field(default_factory=WITHDRAWN.to_frame)  # On this day, whenever they were posted.
     rules: Rules = field(default_factory=Rules)
+
+    @property
+    def ordinal(self) -> int:
+        """The day's number in the calendar, as `date.toordinal` gives it."""
+        return date.fromisoformat(self.day).toordinal()

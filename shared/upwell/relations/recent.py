@@ -1,12 +1,6 @@
 """The days that timelines are drawn from."""
 
-from datetime import date
-
 from upwell.model.days import Day
-
-
-def day_number(day: Day) -> int:
-    return date.fromisoformat(day.day).toordinal()
 
 
 class RecentDays:
@@ -18,7 +12,7 @@ class RecentDays:
 
     def add(self, day: Day) -> bool:
         """Keep a day, and say whether it was news. Of two deliveries of a day, the one with more posts stands."""
-        number = day_number(day)
+        number = day.ordinal
         oldest = max([number, *self._days]) - self.day_count + 1
         if number < oldest or day.posts <= (self._days[number].posts if number in self._days else 0):
             return False

@@ -10,7 +10,6 @@ import polars as pl
 from upwell.model.days import Day
 from upwell.model.rules import Rules
 from upwell.relations.measure import informative
-from upwell.relations.recent import day_number
 from upwell.relations.whole_terms import (
     Term,
     Words,
@@ -53,7 +52,7 @@ class Vocabulary:
 
     def __init__(self, days: Sequence[Day]) -> None:
         self._totals = np.array([day.posts for day in days], np.int64)
-        self._dates = np.array([day_number(day) for day in days], np.int64)
+        self._dates = np.array([day.ordinal for day in days], np.int64)
         self._rules, self._from_posts = days[-1].rules, days[-1].sample is not None
         rows = pl.concat(day.terms.with_columns(column=pl.lit(place, pl.UInt16)) for place, day in enumerate(days))
         self._rows = rows.with_columns(pl.col("count").cast(pl.Int64))
