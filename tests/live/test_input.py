@@ -13,6 +13,7 @@ from tests.support.live_servers import iso, jetstream_frame, post, serving_blues
 from upwell.live.input import Input, InputState
 from upwell.model import wire
 from upwell.model.errors import UpwellError
+from upwell.model.rules import Rules
 from upwell.settings.detection import WordLists
 from upwell.settings.live import Live
 from upwell.settings.reading import Reading
@@ -37,8 +38,8 @@ class Stream:
         path.write_bytes(b"\n".join(post(str(at), at, f"file {at}") for at in times))
         return str(path)
 
-    def run(self, *files, until=None, keep_open=None, word_lists=None, **live):
-        source = Input(files, Live(**live), Reading(), word_lists or WordLists(), self.state, keep_open)
+    def run(self, *files, until=None, word_lists=None, **live):
+        source = Input(files, Live(**live), Reading(), word_lists or WordLists(), self.state)
         deadline = time.monotonic() + 60
         for pieces in source.pieces(self.sequencer, lambda batch: self.rejected.extend(batch.rejected)):
             self.pieces += pieces
@@ -46,6 +47,10 @@ class Stream:
             if self.pieces and until in self.posts["text"].to_list():
                 source.stop()
         self.state = wire.decode(InputState, wire.encode(source.state))
+
+    def finish(self):
+        """Close the last window, as the listener does at the end of its files."""
+        self.pieces += self.sequencer.finish(Rules())
 
 
 @pytest.fixture
@@ -71,8 +76,10 @@ def test_a_later_file_deletes_posts_of_the_open_window_and_of_a_closed_one(strea
 
 
 def test_newer_posts_for_the_window_that_the_last_input_closed_are_not_lost(stream, caplog):
-    stream.run(stream.file("a", [NOON, NOON + 100]), keep_open=False)
-    stream.run(stream.file("b", [NOON + 50, NOON + 200, NOON + 900]), keep_open=False)
+    stream.run(stream.file("a", [NOON, NOON + 100]))
+    stream.finish()
+    stream.run(stream.file("b", [NOON + 50, NOON + 200, NOON + 900]))
+    stream.finish()
     assert stream.posts["window", "second"].rows()[2:] == [(NOON // 300 + 1, NOON + 200), (NOON // 300 + 3, NOON + 900)]
     assert [one.reason for one in stream.rejected] == ["window closed"]
     assert f"the last closed window is {iso(NOON)} to {iso(NOON + 300)}" in caplog.text

@@ -86,7 +86,7 @@ def from_findings(findings: Iterable[pl.DataFrame], reports: Iterable[pl.DataFra
     rows = pl.concat(findings).with_columns(start=pl.col("window") * window)
     most = pl.col("posts") / 2
     tests = {
-        "habit": pl.col("bursting") & (pl.col("fate") == "habit"),
+        "habit": pl.col("bursting") & pl.col("habit"),
         "in a phrase": pl.col("bursting") & pl.col("rank").is_not_null(),
         "below the top": pl.col("bursting"),
         "not used": pl.col("posts") == 0,

@@ -52,7 +52,7 @@ class WatchedLists(KeywordLists):
         super().__init__(ranking)
         self._term, self._shard = term, shard
         self._words = {word for words in term.variants.values() for word in words}
-        self._fates: dict[int, str] = {}
+        self._habit_windows: list[int] = []  # Those of the span in which a habit kept the term out of the list.
         self.findings: list[pl.DataFrame] = []
 
     def rank_parts(self, candidates: Sequence[Candidates], parts: Sequence[Part]) -> defaultdict[int, WindowLists]:
@@ -67,7 +67,7 @@ class WatchedLists(KeywordLists):
             )
             rows = score.settle(rows, [shard.samples for shard in candidates], noise)[0]
             self.findings.append(self._judged(rows, parts, score))
-        self._fates = {}
+        self._habit_windows = []
         return ranked
 
     def _judged(self, rows: pl.DataFrame, parts: Sequence[Part], score: Score) -> pl.DataFrame:
@@ -86,7 +86,7 @@ class WatchedLists(KeywordLists):
             bursting=pl.col("window").is_in(score.bursting(rows)["window"].implode()) & (pl.col("score") > 0),
             with_copies=pl.col("window").is_in(score.bursting(with_copies)["window"].implode())
             & (with_copies["count"] > pl.col("count")),
-            fate=pl.col("window").replace_strict(self._fates, default=None, return_dtype=pl.String),
+            habit=pl.col("window").is_in(self._habit_windows),
         )
 
     def _usage(self, parts: Sequence[Part]) -> pl.DataFrame:
@@ -110,10 +110,10 @@ class WatchedLists(KeywordLists):
         )
 
     def _shown(self, keywords: list[Keyword], window: int, language: int, score: Score) -> list[Keyword]:
-        """Notes what became of the best keyword that has one of the term's words, unless it is shown."""
+        """Notes whether the best keyword that has one of the term's words was left out as a habit."""
         own = next((keyword for keyword in keywords if not self._words.isdisjoint(keyword.words)), None)
         is_habit = own and score.hides_habits and self._is_habit(own, window, language)
         shown = super()._shown(keywords, window, language, score)
-        if own and language == ANY_LANGUAGE and own not in shown:
-            self._fates[window] = "habit" if is_habit else "below the top"
+        if is_habit and language == ANY_LANGUAGE and own not in shown:
+            self._habit_windows.append(window)
         return shown

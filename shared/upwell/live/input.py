@@ -49,7 +49,7 @@ class InputState:
 
 
 class Input:
-    """With a `state` the stream goes on from it, and its last window stays open unless `keep_open` is false."""
+    """With a `state` the stream goes on from it, and its last window stays open for the next input."""
 
     def __init__(
         self,
@@ -58,7 +58,6 @@ class Input:
         reading: Reading,
         word_lists: WordLists,
         state: InputState | None = None,
-        keep_open: bool | None = None,
     ) -> None:
         self.synthetic = "demo" in live.source
         if not (files or live.source):
@@ -68,7 +67,7 @@ class Input:
         starting.check_sources(files, live)
         self.state = state or InputState()
         self._files, self._live, self._reading = files, live, reading
-        self._keep_open = bool(state) if keep_open is None else keep_open
+        self._keep_open = bool(state)
         self._outlasts_files = bool(state or live.source)
         self._stopped = threading.Event()
         self._rules: Callable[[], Rules] = RuleFiles(word_lists).current

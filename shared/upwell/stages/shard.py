@@ -38,11 +38,6 @@ class Shard:
         self._early = BagSum()
         self.state = state or ShardState(0, np.zeros(0, np.uint8))
 
-    @property
-    def keywords(self) -> int:
-        """How many rows the shard remembers."""
-        return len(self._memory())
-
     def add(self, bags: Sequence[Bag]) -> None:
         """Take bags of the span that is still open. They are no part of `state`."""
         for bag in bags:
