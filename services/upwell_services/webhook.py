@@ -57,9 +57,9 @@ def _is_old(message: StoryMessage, sent_until: str) -> bool:
     return is_earlier and message["state"] != "ended"
 
 
-def _compose(alert: Alert, ahead: ReadAhead, shown: Callable[[Any], Any]) -> list[str] | None:
+def _compose(alert: Alert, read_ahead: ReadAhead, shown: Callable[[Any], Any]) -> list[str] | None:
     """The alert as its message stands now, or None if nothing of it may be shown."""
-    message = shown(ahead.revisions.current_message(alert.message))
+    message = shown(read_ahead.revisions.current_message(alert.message))
     return alert_lines(replace(alert, message=message)) if message["headline"] or message["title"] else None
 
 
@@ -74,9 +74,9 @@ def run(kafka: Kafka, alerting: Alerting, stopping: threading.Event, follow: boo
         windows = None
         if alerting.min_voices:
             windows = stack.enter_context(Subscription(kafka, "bursts", name, alerting.from_start))
-        ahead = ReadAhead(stack.enter_context(OutputReader(kafka, "stories")))
+        read_ahead = ReadAhead(stack.enter_context(OutputReader(kafka, "stories")))
 
-        # 1. Windows come first, since a story that they have announced must not count as unsent.
+        # 1. Reread the past. Windows come first, since a story that they have announced must not count as unsent.
         latest = stories.note or upgraded_at
         for window in windows.past() if windows else []:
             alerts.add_window(window)
@@ -87,12 +87,12 @@ def run(kafka: Kafka, alerting: Alerting, stopping: threading.Event, follow: boo
         log.info("sending alerts, %s", "for the first time" if stories.is_new else "from where the last run stopped")
 
         while not stopping.is_set():
-            # 3. It also comes first, and at intervals.
+            # 3. Commit after a delivery. A run also commits at its start, and at intervals.
             if time.monotonic() >= commit_at:
                 for subscription in filter(None, [stories, windows]):
                     subscription.commit(latest)
                 commit_at = time.monotonic() + COMMIT_SECONDS
-            # 2.
+            # 2. Take the next message or window, and deliver what it makes due.
             if message := stories.next(0 if windows and not windows.caught_up else 0.2):
                 due = alerts.add_message(message)
                 due = [] if _is_old(message, sent_until) and not alerting.reviewed else due
@@ -104,6 +104,6 @@ def run(kafka: Kafka, alerting: Alerting, stopping: threading.Event, follow: boo
             else:
                 continue
             for alert in due:
-                if not courier.deliver(partial(_compose, alert, ahead, shown), _digest(alert.message["id"])):
+                if not courier.deliver(partial(_compose, alert, read_ahead, shown), _digest(alert.message["id"])):
                     return
                 commit_at = 0.0

@@ -76,8 +76,9 @@ def _as_they_stand(kafka: Kafka, topic: str, messages: Iterator[Any]) -> Iterato
     from upwell_services.listener.showing import showing
 
     with OutputReader(kafka, "stories") as reader:
-        ahead = ReadAhead(reader)
-        yield from map(showing(kafka), ahead.messages(messages) if topic == "stories" else ahead.windows(messages))
+        read_ahead = ReadAhead(reader)
+        current = read_ahead.messages(messages) if topic == "stories" else read_ahead.windows(messages)
+        yield from map(showing(kafka), current)
 
 
 def _lines(messages: Iterator[Any]) -> Iterator[bytes]:

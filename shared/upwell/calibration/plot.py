@@ -18,8 +18,8 @@ MOST_LABELS = 24  # Of learned words, the most used.
 
 
 def _log_axis(least: float, most: float, length: float) -> Callable[[float], float]:
-    span = math.log(most / least) or 1
-    return lambda value: round(length * math.log(min(max(value, least), most) / least) / span, 1)
+    log_range = math.log(most / least) or 1
+    return lambda value: round(length * math.log(min(max(value, least), most) / least) / log_range, 1)
 
 
 def plot_of(findings: Findings) -> str:

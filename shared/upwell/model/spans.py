@@ -63,16 +63,21 @@ class Piece:
             object.__setattr__(self, "posts", self.posts.with_columns(missing))
 
 
-def split(piece: Piece, hashes: Array, lanes: int) -> list[Piece]:
-    """One piece a lane, even an empty one, since each lane must hear that the span closes. The first has the events."""
-    if lanes == 1:
+def split(piece: Piece, hashes: Array, partitions: int) -> list[Piece]:
+    """Deals the posts out by their `hashes`, and gives the events to the first partition.
+
+    Every partition gets a piece, even an empty one, since each must hear that the span closes.
+    """
+    if partitions == 1:
         return [piece]
-    lane_of_post = hashes % np.uint64(lanes)
+    partition_of_post = hashes % np.uint64(partitions)
     return [
         replace(
-            piece, posts=piece.posts[np.flatnonzero(lane_of_post == lane)], events=piece.events[: 0 if lane else None]
+            piece,
+            posts=piece.posts[np.flatnonzero(partition_of_post == partition)],
+            events=piece.events[: 0 if partition else None],
         )
-        for lane in range(lanes)
+        for partition in range(partitions)
     ]
 
 

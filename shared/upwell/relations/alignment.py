@@ -35,17 +35,17 @@ def align(x: np.ndarray, y: np.ndarray, warp: Warp) -> np.ndarray:
 def lags(series: np.ndarray, a: np.ndarray, b: np.ndarray, warp: Warp) -> np.ndarray:
     """For each pair of rows `a`, `b` of `series`, the calendar days by which `a` leads. The tallest peaks decide."""
     found = np.zeros(len(a), np.int64)
-    span = warp.dates[-1] - warp.dates[0]
-    votes = np.empty(2 * span + 1)
+    longest_lag = warp.dates[-1] - warp.dates[0]
+    votes = np.empty(2 * longest_lag + 1)
     for pair in range(len(a)):
         x, y = series[a[pair]], series[b[pair]]
         path = align(x, y, warp)
         votes[:] = 0
         for step in range(len(path)):
             i, j = path[step, 0], path[step, 1]
-            votes[span + warp.dates[j] - warp.dates[i]] += max(0, min(x[i], y[j]))
-        for size in range(1, span + 1):
+            votes[longest_lag + warp.dates[j] - warp.dates[i]] += max(0, min(x[i], y[j]))
+        for size in range(1, longest_lag + 1):
             for lag in (size, -size):
-                if votes[span + lag] > votes[span + found[pair]]:
+                if votes[longest_lag + lag] > votes[longest_lag + found[pair]]:
                     found[pair] = lag
     return found

@@ -43,13 +43,13 @@ def count_days(
 
 def _without_old_days(pieces: Iterable[Piece], last: int) -> Iterator[Piece]:
     """Reads some way ahead, and drops the posts that are too old by then. That spares most of a long, thin input."""
-    ahead, size, day, newest = deque[Piece](), 0, pl.col("window") // (DAY // _WINDOW), None
+    held, size, day, newest = deque[Piece](), 0, pl.col("window") // (DAY // _WINDOW), None
     for piece in chain(pieces, [None]):
         if piece:
-            ahead.append(piece)
+            held.append(piece)
             size += int(piece.posts.estimated_size())
             newest = piece.posts.select(day.filter(~pl.col("copy")).max()).item() or newest
-        while ahead and (size > _BYTES_AHEAD or not piece):
-            oldest = ahead.popleft()
+        while held and (size > _BYTES_AHEAD or not piece):
+            oldest = held.popleft()
             size -= int(oldest.posts.estimated_size())
             yield replace(oldest, posts=oldest.posts.filter(day > newest - last)) if newest else oldest
