@@ -28,7 +28,7 @@ groups:
           summary: Two windows are overdue. The first service whose watermark delay rises is the one that is stuck.
 
       - alert: UpwellDeadLetters
-        # increase() cannot see the first letters of a new reason, since their series starts above zero.
+        # increase() cannot see the first dead letters of a new reason, since their series starts above zero.
         expr: |
           sum by (service, reason) (increase(upwell_dead_letters_total[10m])) > 0
           or sum by (service, reason) (upwell_dead_letters_total unless upwell_dead_letters_total offset 10m) > 0

@@ -1,4 +1,4 @@
-"""Hand-made output messages, and ways to give them to a board or put them on the output topics."""
+"""Invented output messages, and ways to give them to a board or put them on the output topics."""
 
 import json
 import uuid

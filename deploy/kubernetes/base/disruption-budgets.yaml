@@ -1,4 +1,4 @@
-# One replica of a service goes at a time. A lone one may go too: its work waits in Kafka.
+# One replica of a service may be evicted at a time, even its only one: the work then waits in Kafka.
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:

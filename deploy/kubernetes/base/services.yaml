@@ -15,7 +15,7 @@ metadata:
   name: upwell-metrics
 spec:
   clusterIP: None
-  # A recovering service is the one most worth watching.
+  # Scrape a service before it is ready too, since one that is recovering is the most worth watching.
   publishNotReadyAddresses: true
   selector: {app.kubernetes.io/name: upwell}
   ports:

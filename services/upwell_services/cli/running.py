@@ -126,7 +126,7 @@ class Run:
     def results(self, counted: Callable[[], str], until: int | None = None) -> Iterator["Results"]:
         """Each step's results, fit for showing, until the input ends or the run is `stopped` by a signal.
 
-        `counted` words the end of the last line on standard error.
+        `counted` gives the words that end the summary on standard error, such as "told 3 stories".
         """
         try:
             for results in self._steps(until):

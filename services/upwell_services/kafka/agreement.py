@@ -89,10 +89,8 @@ def join(link: Link, service: str, serving: Serving, storage: Storage, *groups: 
 
 def as_started(link: Link, group: Group, adjusted_values: Callable[[Link], Mapping[str, list[Any]]]) -> Group:
     """A service may be given a value that `upwell adjust` has set. Replays need the starting value in its place."""
-    if not link.patiently(lambda: deletion.topic_ids(link, ["settings", "commands"])).keys() >= {
-        "settings",
-        "commands",
-    }:
+    needed = ["settings", "commands"]
+    if len(link.patiently(lambda: deletion.topic_ids(link, needed))) < len(needed):
         return group
     given, started = orjson.loads(orjson.dumps(group)), agreed(link)
     differing = {name for name in given.keys() & ADJUSTABLE if started.get(name, given[name]) != given[name]}

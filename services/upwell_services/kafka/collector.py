@@ -21,7 +21,10 @@ class _OpenSpan(Generic[T]):
 
 
 class Collector(Generic[T]):
-    """Hands out spans in order, from `span` on. Reading from `resume` meets every record of those it has not."""
+    """Hands out spans in order, from `span` on.
+
+    A successor that reads from the offset `resume` gets every record of the spans that were not handed out.
+    """
 
     def __init__(self, kind: type[T], senders: int, span: int = 0, offset: int = 0) -> None:
         self.kind = kind

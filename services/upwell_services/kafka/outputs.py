@@ -23,7 +23,7 @@ REMEMBERED_MESSAGES = 100_000
 
 
 class _Repeats:
-    """Tells a message that has been read before. Each first appears only after all earlier ones have."""
+    """Recognises a message that has been read before. Windows and pairs first appear in order, so the last suffices."""
 
     def __init__(self, topic: str) -> None:
         self._topic = topic

@@ -15,7 +15,7 @@ PLACE = "progress", 0
 @dataclass(frozen=True)
 class Published:
     spans: int = 0  # Spans before this number are published.
-    posts: list[int] = field(default_factory=list)  # By partition, the offset from which the others are read.
+    posts: list[int] = field(default_factory=list)  # For each partition, the offset at which later spans begin.
     clean: list[int] = field(default_factory=list)
     day: str = ""  # The last day published.
     day_posts: int = 0  # Its posts. A day is published again when a later file adds to it.

@@ -34,7 +34,7 @@ class ReadAhead:
         return self._revisions
 
     def windows(self, windows: Iterable[Window | None]) -> Iterator[Window]:
-        """The windows as they stand now. None stands for a pause."""
+        """The windows as they stand now. A None among them means that no window is waiting."""
         for window in windows:
             revisions = self.revisions
             if window:

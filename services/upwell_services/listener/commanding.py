@@ -30,10 +30,8 @@ class Outcome:
 class Commander:
     def __init__(self, kafka: Kafka) -> None:
         self.link = link = Link(kafka)
-        exists = (
-            kafka.named("settings") in link.patiently(lambda: link.admin.list_topics(timeout=CONNECT_SECONDS)).topics
-        )
-        self.settings = agreement.agreed(link) if exists else {}
+        existing = link.patiently(lambda: link.admin.list_topics(timeout=CONNECT_SECONDS)).topics
+        self.settings = agreement.agreed(link) if kafka.named("settings") in existing else {}
         if not {"window", "partitions"} <= self.settings.keys():
             raise UpwellError(
                 f"no pipeline has been started under the prefix {kafka.topic_prefix!r}; check --topic-prefix"

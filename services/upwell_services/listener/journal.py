@@ -53,7 +53,7 @@ def last_checkpoint(link: Link) -> Checkpoint:
 
 
 class Journal:
-    """Begins as an onlooker, so that a listener whose input is refused leaves the running one alone."""
+    """It only reads until `take_over`, so that a listener whose input is refused leaves the running one alone."""
 
     def __init__(self, link: Link, serving: Serving, window: int, synthetic: bool = False) -> None:
         self.link, self.serving = link, serving

@@ -92,11 +92,8 @@ class LiveListener:
         self.steps.append(step := self.intake.step(arrivals, rules))
         step.pieces[:0] = commanded
         checkpoint.cursors |= arrivals.cursors
-        is_awaited = bool(step.receipts) or before != (
-            checkpoint.commands,
-            sequencer.state.decided,
-            sequencer.state.span,
-        )
+        after = checkpoint.commands, sequencer.state.decided, sequencer.state.span
+        is_awaited = bool(step.receipts) or before != after  # By a sender, a moderator or the later stages.
         self.moved |= is_awaited or bool(arrivals.cursors or any(each.records for each in arrivals.deliveries))
         if (
             is_awaited

@@ -11,7 +11,6 @@ def await_publication(link: Link) -> None:
     closed = (snapshots.load(link, journal.STATE, journal.Checkpoint) or journal.Checkpoint()).spans
     while (published := Follower(link).latest).spans < closed:
         link.stopping.wait(0.2)
-    while not (snapshots.load(link, dtw.STATE, dtw.Related) or dtw.Related()).covers(
-        published.day, published.day_posts
-    ):
+    last_day = published.day, published.day_posts
+    while not (snapshots.load(link, dtw.STATE, dtw.Related) or dtw.Related()).covers(*last_day):
         link.stopping.wait(0.2)

@@ -66,7 +66,7 @@ class Queues:
         return sum(queue.records for queue in self._queues.values())
 
     def put(self, delivery: Delivery) -> None:
-        """Queue a delivery. One that arrived at NaN arrives now."""
+        """Queue a delivery. If its `arrived` is NaN, it arrives now."""
         queue = self._queues[delivery.source]
         with self._room:
             self._room.wait_for(lambda: queue.size < MOST_BYTES or self.stopped.is_set())

@@ -70,6 +70,7 @@ def _merge(groups: Array, vectors: Array, a: Array, b: Array, always: Array, lea
 
 @kernel
 def _root(groups: Array, term: int) -> int:
+    """The term that stands for this one's group. `groups` leads from each term towards it."""
     while groups[term] != term:
         term = groups[term]
     return term

@@ -47,10 +47,10 @@ def read_decisions(path: str | Path) -> list[Decision]:
     decisions: dict[frozenset[str], Decision] = {}
     for row in (row for table in tables for row in table.iter_rows(named=True)):
         try:
-            if (decision := _decision(row)) and decisions.setdefault(frozenset(decision[:2]), decision)[
-                2:4
-            ] != decision[2:4]:
-                raise ValueError("an earlier row decides this pair otherwise")
+            if decision := _decision(row):
+                first = decisions.setdefault(frozenset((decision.a, decision.b)), decision)
+                if (first.accepted, first.kind) != (decision.accepted, decision.kind):
+                    raise ValueError("an earlier row decides this pair otherwise")
         except ValueError as fault:
             raise UpwellError(f"{path}, line {row['line']}: {fault}") from None
     return list(decisions.values())

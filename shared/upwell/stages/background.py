@@ -12,7 +12,9 @@ Item = TypeVar("Item")
 def in_background(items: Iterable[Item], share: Callable[[Item], float] = lambda _: 0.5) -> Iterator[Item]:
     """The same items, made in a thread that starts at once.
 
-    Each item takes a `share` of the room until the one after it is asked for. None is begun while the room is full.
+    The thread works ahead of the caller, within a limit. `share` says what fraction of that limit an item uses, and the
+    item counts until the caller asks for the next one. The thread pauses while the fractions add up to 1 or more, so by
+    default it holds the caller's item and one other.
     """
     maker = _Maker(iter(items), share)
     # A daemon, unlike a pool's worker, does not hold up the exit while it waits on a quiet source.

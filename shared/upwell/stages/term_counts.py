@@ -57,9 +57,8 @@ def count_terms(tokens: Tokens, posts: Array, authors: Array, sampled: Array) ->
         hashes, starts = hashes[:left], starts[:left]
     keys, counts, extents = map(np.concatenate, zip(*terms, strict=True))
     columns = zip(USES, map(np.concatenate, zip(*uses, strict=True)), strict=True)
-    return pl.DataFrame({"key": keys, "term": spell(tokens, extents), "count": counts}, TERMS), pl.DataFrame(
-        dict(columns), USES
-    )
+    counted = pl.DataFrame({"key": keys, "term": spell(tokens, extents), "count": counts}, TERMS)
+    return counted, pl.DataFrame(dict(columns), USES)
 
 
 @kernel
