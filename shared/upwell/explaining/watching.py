@@ -91,11 +91,14 @@ class WatchedLists(KeywordLists):
 
     def _usage(self, parts: Sequence[Part]) -> pl.DataFrame:
         """By window and variant: the posts that have the term's words, and how many of them count."""
-        found = []
+        found, posts_before = [], 0
         for tokenised, discounted in parts:
             uses = self._term.uses(tokenised.tokens)
-            about = tokenised.posts.select("window", "place", "voice", "copy")[uses["post"]]
+            about = tokenised.posts.select("window", "voice", "copy").with_row_index("place", posts_before)[
+                uses["post"]
+            ]
             found.append(uses.hstack(about).with_columns(discounted=discounted[uses["post"].to_numpy()]))
+            posts_before += len(tokenised.posts)
         counts = ~pl.col("blocked") & ~pl.col("stopword")
         return (
             pl.concat(found)
