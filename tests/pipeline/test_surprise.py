@@ -5,7 +5,7 @@ import pytest
 
 from tests.support.streams import NOON, Stream, all_keywords, keywords, vocabulary
 from upwell.model.posts import Batch
-from upwell.scoring.baseline import MEMORY
+from upwell.scoring.scores import score_for
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.stages.pack import pack
 from upwell.stages.shard import Shard
@@ -133,7 +133,7 @@ def test_state_levels_off_while_the_vocabulary_grows(score):
     shard = Shard(ranking)
     for tokenised in tokenised_spans(map(Batch, stream.frame().iter_slices(200)), Filtering(), WordLists(), 60):
         shard.rank([pack(tokenised, ranking)])
-        sizes.append(len(shard.state.memory.view(MEMORY)))
+        sizes.append(len(shard.state.memory.view(score_for(ranking).memory)))
     assert 0 < max(sizes[20:]) < 1.1 * max(sizes[:20])
 
 
