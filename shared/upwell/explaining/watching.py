@@ -94,10 +94,9 @@ class WatchedLists(KeywordLists):
         found, posts_before = [], 0
         for tokenised, discounted in parts:
             uses = self._term.uses(tokenised.tokens)
-            about = tokenised.posts.select("window", "voice", "copy").with_row_index("place", posts_before)[
-                uses["post"]
-            ]
-            found.append(uses.hstack(about).with_columns(discounted=discounted[uses["post"].to_numpy()]))
+            about = tokenised.posts.select("window", "voice", "copy").with_row_index("place", posts_before)
+            uses = uses.hstack(about[uses["post"]])
+            found.append(uses.with_columns(discounted=discounted[uses["post"].to_numpy()]))
             posts_before += len(tokenised.posts)
         counts = ~pl.col("blocked") & ~pl.col("stopword")
         return (
