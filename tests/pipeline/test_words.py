@@ -116,6 +116,17 @@ def test_an_address_is_a_link_to_every_step(link):
         ("> their words\n&gt;more words\n\nmy reply", "reply"),
         ("<blockquote><p>their</p><p>words</p></blockquote><p>reply</p>", "reply"),
         ("> storm hits\nhttps://a.example/x", "storm hits"),
+        (
+            "<!here> storm <#C024BE7LR|harbour> <#C024BE7LR|> <@U012AB|mira> <!subteam^S1|@ops>",
+            "storm #harbour @U012AB @ops",
+        ),
+        ("storm <#123456789012345678> <t:1709294400:R> </ban:123456789> <mailto:a@b.co|a@b.co>", "storm ban"),
+        ("![gif](giphy|abc123XYZ|downsized) storm ![img](emote|t5_2th52|4271) snake\\_case", "storm snake_case"),
+        ("<![CDATA[storm]]>", "storm"),
+        ("<![CDATA[<p>big storm</p>]]>", "big storm"),
+        ("big_x000D_\nstorm", "big storm"),
+        ("\u200f@ada storm", "storm"),
+        ("\u2066@ada\u2069 storm \u2066@bo\u2069", "storm @bo"),
         (">_< ouch\n>50 hurt", "ouch 50 hurt"),
     ],
 )

@@ -12,6 +12,7 @@ _EMPHASIS = re.compile(
 _FIRST_UNDERSCORE = re.compile(r"_(?<![\w@#]_)")
 # The address is left out if it is only a path on the same site.
 _LINK = re.compile(r"!?\[([^\[\]\n]*)\]\((?:([a-z]+://(?:[^\s()]|\([^\s()]*\))*)|/[^\s()]*)\)")
+_REDDIT_MEDIA = re.compile(r"!\[(?:gif|img)\]\([\w|-]+\)")
 # Not the faces ">_<" and ">.<", a comparison such as ">50 dead", or the arrows of ">>> read this <<<".
 _QUOTED_LINE = re.compile(r"^[ \t]*+>(?:>?[ \t]|>?$|>?(?=[^\W\d_]|[\"“@#*\[]))[^\n]*+\n?", re.MULTILINE)
 _LINE_WITH_SIGN = re.compile(r"\n[ \t]*+>")
@@ -25,12 +26,12 @@ def without_markdown(text: str) -> str:
     'Bank of England said https://example.org 2*3*4'
     """
     if "](" in text:
-        text = _LINK.sub(r"\1 \2", text)
+        text = _LINK.sub(r"\1 \2", _REDDIT_MEDIA.sub("\n", text))
     for _ in range(2):  # One kind of emphasis may be inside another.
         if text.count("*") < 2 and not ("`" in text or "~~" in text or "||" in text or _FIRST_UNDERSCORE.search(text)):
             break
         text = _EMPHASIS.sub(r"\3", text)
-    return text
+    return text.replace("\\_", "_")
 
 
 def without_quotes(text: str) -> str:

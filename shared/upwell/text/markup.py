@@ -1,4 +1,4 @@
-"""Takes HTML out of texts, with its entities and the like codes that R and Discord write."""
+"""Takes HTML out of texts, with its entities and the like codes that R, Discord, Slack and Excel write."""
 
 import html
 import re
@@ -27,7 +27,18 @@ _QUOTE_OPENS, _QUOTE_CLOSES = "\x02", "\x03"
 
 _ENTITY = re.compile("&#?[0-9A-Za-z]{1,8};")
 _character = lru_cache(maxsize=1000)(html.unescape)
-_DISCORD_EMOJI, _DISCORD_MENTION = re.compile(r"<a?(:\w+:)\d+>"), re.compile(r"<@[!&]?(\d+)>")
+# Codes in angle brackets, each with what a reader sees of it.
+_CODES = [
+    (re.compile(r"<a?(:\w+:)\d+>"), r" \1 "),  # Discord's emoji.
+    (re.compile(r"<@[!&]?(\d+|[UW][0-9A-Z]+)(?:\|[^<>]*)?>"), r"@\1"),
+    (re.compile(r"<(/[\w -]+):\d+>"), r"\1"),  # Discord's commands.
+    (re.compile(r"<#[CG][0-9A-Z]+\|([^<>]+)>"), r"#\1"),  # Slack's channels.
+    (re.compile(r"<!(here|channel|everyone)(?:\|[^<>]*)?>"), r"@\1"),
+    (re.compile(r"<(?:!subteam\^|!date\^|mailto:|tel:)[^<>|]*\|([^<>]*)>"), r"\1"),
+    (re.compile(r"<(?:#\d+|#[CG][0-9A-Z]+\|?|!subteam\^\w+|t:\d+(?::\w)?)>"), "…"),  # The export has no name for these.
+    (re.compile(r"<!\[CDATA\[|\]\]>"), ""),
+]
+_EXCEL_RETURN = "_x000D_"
 # R writes a character that its encoding lacks as <U+1F602>, and a byte that it cannot read as <f0>.
 _R_ESCAPES = re.compile(r"(?:<U\+[0-9A-F]{4,8}>|<[89abcef][0-9a-f]>|<d[0-9]>)+")
 _R_CHARACTER = re.compile(r"<U\+([0-9A-F]+)>")
@@ -39,7 +50,7 @@ def without_html(texts: pl.Series) -> pl.Series:
     >>> without_html(pl.Series(["<p>Marks &amp; <b>Spencer</b><br>caf<U+00E9></p>", "a<b <3"])).to_list()
     ['Marks & Spencer\ncafé', 'a<b <3']
     """
-    return where(without_tags(texts), "[&<]", one_by_one(decoded))
+    return where(without_tags(texts), f"[&<]|{_EXCEL_RETURN}", one_by_one(decoded))
 
 
 def html_text(markup: pl.Series) -> pl.Series:
@@ -55,7 +66,10 @@ def without_tags(texts: pl.Series) -> pl.Series:
 def decoded(text: str) -> str:
     """The second half, for one text. Discord's <:name:id> becomes :name:, and its <@!id> becomes @id."""
     if "<" in text:
-        text = _DISCORD_MENTION.sub(r"@\1", _DISCORD_EMOJI.sub(r" \1 ", _R_ESCAPES.sub(_r_characters, text)))
+        text = _R_ESCAPES.sub(_r_characters, text)
+        for code, seen in _CODES:
+            text = code.sub(seen, text)
+    text = text.replace(_EXCEL_RETURN, "\r")
     return _unescaped(_unescaped(text))  # Twice, since posts that were passed on by a feed carry "&amp;amp;".
 
 
