@@ -22,7 +22,7 @@ def export(tmp_path):
     chance = random.Random(1)
     rows = [
         {
-            "Tweet ID": chance.choice([None, chance.randrange(200)]),
+            "Tweet ID": chance.choice([None, chance.randrange(20)]),
             "Date": f"2024-03-01 12:00:{chance.randrange(20):02}",
             "Content": chance.choice(["fog", "tide", "é", None]),
             "user_id": chance.choice([None, 11, 12]),

@@ -1,20 +1,26 @@
 import random
 import tempfile
+import time
 
 import pytest
 
 from tests.support.post_files import gathered, json_lines, plain_post, written
 from upwell.model.errors import UpwellError
 from upwell.reading import ordering, read_in_order, sorting, sources
+from upwell.settings.detection import Filtering, WordLists
 from upwell.settings.reading import Reading
+from upwell.stages import streaming
 
 
 def reference(posts):
     kept, seen = [], set()
     for post in sorted(posts, key=lambda post: (post["created_at"], post["id"] or "", post["text"], post["author"])):
-        if post["id"] is None or post["id"] not in seen:
+        is_round = post["created_at"].endswith(("00:00Z", "15:00Z", "30:00Z", "45:00Z"))
+        same = post["id"], post["created_at"], post["text" if is_round else "author"]
+        same = same if len(post["id"] or "") < 10 else post["id"]
+        if post["id"] is None or same not in seen:
             kept.append(post)
-            seen.add(post["id"])
+            seen.add(same)
     return kept
 
 
@@ -30,7 +36,7 @@ def test_any_arrangement_reads_like_one_clean_file(tmp_path, monkeypatch, run_by
     posts = [
         plain_post(
             chance.randrange(seconds),
-            id=chance.choice([None, str(chance.randrange(400)), str(chance.randrange(400))]),
+            id=chance.choice([None, str(chance.randrange(40)), str(10**18 + chance.randrange(1, 200))]),
             text=chance.choice("abé"),
             author=chance.choice("xy"),
             lang=None,
@@ -87,3 +93,43 @@ def test_long_posts_end_a_batch_sooner_however_they_were_read(tmp_path, monkeypa
     posts = [plain_post(number, text="é" * 500) for number in range(200)]
     batches = read_in_order([written(tmp_path, json_lines(*posts[::-1]))], Reading())
     assert [len(batch.posts) for batch in batches if len(batch.posts)] == [30] * 6 + [20]
+
+
+@pytest.mark.parametrize(
+    ("id", "one", "other", "posts"),
+    [
+        ("1", "12:00:05Z,ada,fog", "12:00:06Z,ada,fog", 2),
+        ("post_1", "12:00:05Z,ada,fog", "12:00:05Z,bo,rain", 2),
+        ("1", "12:00:05Z,,fog", "12:00:05Z,,rain", 2),
+        ("1", "00:00+05:45,ada,fog", "00:00+05:45,ada,rain", 2),
+        ("1763512345678900000", "12:00:05Z,ada,fog", "12:00:05Z,bo,rain", 2),
+        ("NULL", "12:00:05Z,ada,fog", "12:00:06Z,bo,rain", 2),
+        ("1", "12:00:05Z,ada,fog", "12:00:05Z,ada,fog (edited)", 1),
+        ("1", "00:00Z,,fog", "00:00Z,,fog", 1),
+        ("1763512345678901234", "12:00:05Z,ada,fog", "12:00Z,12,fog (edited)", 1),
+    ],
+)
+def test_a_repeat_is_the_same_post_and_not_only_the_same_id(tmp_path, id, one, other, posts):
+    files = (f"id,time,author,text\n{id},2024-03-01 {row}\n" for row in (one, other))
+    paths = [written(tmp_path, content, str(number)) for number, content in enumerate(files)]
+    result = gathered(read_in_order(paths, Reading()))
+    assert (len(result.posts), result.dropped["repeat"]) == (posts, 2 - posts)
+
+
+def test_the_text_that_is_held_ahead_of_a_slow_stage_is_bounded_in_bytes(tmp_path, monkeypatch):
+    window_bytes, taken = 100_000, []
+    monkeypatch.setattr(ordering, "BATCH_TEXT_BYTES", window_bytes)
+    monkeypatch.setattr(streaming, "TEXT_BYTES_AHEAD", window_bytes)
+    posts = [plain_post(60 * number, text="word " * 4000, lang="en") for number in range(200)]
+
+    def batches():
+        for batch in read_in_order([written(tmp_path, json_lines(*posts))], Reading()):
+            taken.append(batch.posts["text"].estimated_size())
+            yield batch
+
+    spans = streaming.tokenised_spans(batches(), Filtering(), WordLists(), 300)
+    next(spans)
+    time.sleep(0.3)
+    held = sum(taken)
+    assert list(spans)
+    assert held <= 8 * window_bytes

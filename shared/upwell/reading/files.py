@@ -6,8 +6,6 @@ from dataclasses import replace
 from functools import lru_cache, partial
 from pathlib import Path
 
-import polars as pl
-
 from upwell.model.errors import UpwellError
 from upwell.model.posts import Batch, Rejected
 from upwell.reading.advice import FieldsUsed
@@ -19,12 +17,12 @@ from upwell.reading.formats import read_rows
 from upwell.reading.json_lines import JsonLines
 from upwell.reading.layouts import NoLayout
 from upwell.reading.one_source import posts_of
+from upwell.reading.repeats import KEY
 from upwell.reading.rows import Rows
 from upwell.reading.sources import ZIP_MARK, Source, check_exists, open_source
 from upwell.reading.times import Times
 from upwell.settings.reading import Reading
 
-IDENTITY = pl.when(pl.col("action").is_null()).then(pl.coalesce("key", "id"))  # An action is never a repeat.
 _UNREAD = "unread file"
 _DEEPEST_ZIP = 3
 
@@ -38,7 +36,7 @@ def read_json_records(records: Sequence[bytes], reading: Reading, source: str, k
     rows = without_skipped(JsonLines(source, _envelopes(reading)).read_records(records))
     times = Times(reading.timezone, reading.date_order, learn=False)  # No record's reading depends on its neighbours.
     batch = check(rows, times_of(rows, times, "time"), times)
-    return replace(batch, posts=batch.posts.with_columns(key=IDENTITY) if keyed else batch.posts.drop("key", "line"))
+    return replace(batch, posts=batch.posts.with_columns(key=KEY) if keyed else batch.posts.drop("key", "line"))
 
 
 @lru_cache(4)

@@ -13,10 +13,10 @@ from upwell.reading.advice import FieldsUsed
 from upwell.reading.checking import KEYED
 from upwell.reading.choosing import post_layout
 from upwell.reading.columnar import read_frame
-from upwell.reading.files import IDENTITY
 from upwell.reading.json_paths import as_strings
 from upwell.reading.layouts import NoLayout
 from upwell.reading.one_source import posts_of
+from upwell.reading.repeats import IDENTITY
 from upwell.reading.sorting import in_order
 from upwell.settings.reading import Reading
 

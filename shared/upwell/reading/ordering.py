@@ -19,7 +19,7 @@ BATCH_TEXT_BYTES = 8 << 20  # Long posts end a batch sooner.
 
 
 def read_in_order(paths: Sequence[str], reading: Reading, growth: int = 1) -> Iterator[Batch]:
-    """Posts by time and id, with the earliest of each repeated id, in batches that depend only on those posts.
+    """Posts by time and id, with the earliest of each repeated post, in batches that depend only on those posts.
 
     All input is read before the first post is given. Until then, batches carry only what was left out.
     Batches grow to `growth` times the size of the first.

@@ -1,4 +1,4 @@
-"""Drops repeated ids from a stream that is seen twice, remembering only the ids that do repeat."""
+"""Drops repeated posts from a stream that is seen twice, remembering only those that do repeat."""
 
 from contextlib import ExitStack
 from tempfile import SpooledTemporaryFile
@@ -6,7 +6,16 @@ from tempfile import SpooledTemporaryFile
 import numpy as np
 import polars as pl
 
-from upwell.reading.files import IDENTITY
+KEY = pl.when(pl.col("action").is_null()).then(pl.coalesce("key", "id"))  # An action is never a repeat.
+
+# Other posts may share a row's number, such as 7 or post_7, or a long id whose last digits a spreadsheet made zeros.
+# The time and the author then tell posts apart, and an edit keeps both. A round time may be a bare date in some zone,
+# so there the text must serve.
+_ID = pl.col("id")
+_MAY_BE_SHARED = pl.col("key").is_null() & (_ID.str.contains(r"^[A-Za-z_#-]*[0-9]{1,9}$") | _ID.str.ends_with("000"))
+_MICROSECONDS = pl.col("created_at").to_physical()
+_MARK = pl.coalesce(pl.when(_MICROSECONDS % (900 * 10**6) != 0).then("author"), "text").hash() ^ _MICROSECONDS.hash()
+IDENTITY = pl.when(_MAY_BE_SHARED).then(pl.concat_str(KEY, _MARK, separator="\0")).otherwise(KEY)
 
 _BUCKET_BITS = 5
 
@@ -14,7 +23,7 @@ _BUCKET_BITS = 5
 class Repeats:
     """Call `note` with all posts in any order, then `settle`, then `drop` with the same posts in their final order.
 
-    An id is known by two independent hashes, 95 bits in all. They never leave the process.
+    A post is known by two independent hashes, 95 bits in all. They never leave the process.
     """
 
     def __init__(self, stack: ExitStack) -> None:
@@ -42,8 +51,9 @@ class Repeats:
     def drop(self, posts: pl.DataFrame) -> pl.DataFrame:
         if not len(self._repeated):
             return posts
-        posts = posts.filter(IDENTITY.is_null() | IDENTITY.is_first_distinct())
         ids = posts.select(IDENTITY).to_series()
+        is_first = ids.is_null() | ids.is_first_distinct()
+        posts, ids = posts.filter(is_first), ids.filter(is_first)
         hashes = ids.hash(1).to_numpy()
         rows = np.argsort(hashes)  # Look-ups in order stay in the processor's cache.
         slots = self._repeated.searchsorted(hashes[rows]).clip(max=len(self._repeated) - 1)
