@@ -13,8 +13,8 @@ from upwell.reading.rows import Rows
 from upwell.settings.reading import Reading
 
 TIME_LIKE = re.compile(
-    r"""(?xi) ^["'\s]* (?: \d{4}[-/.年]\d\d?[-/.月]\d | \d\d?[-/.]\d\d?[-/.]\d\d\b | 1\d{9}(?:\d{3}){0,2}(?:\.\d+)?$
-    | (?:19|20)\d\d[01]\d[0-3]\d(?:T?\d{4,6}Z?)?$
+    r"""(?xi) ^["'\s]* (?: \d{4}[-/.年]\d\d?[-/.月]\d | \d\d?[-/.]\d\d?[-/.](?:\d\d){1,2}\b
+    | 1\d{9}(?:\d{3}){0,2}(?:\.\d+)?$ | (?:19|20)\d\d[01]\d[0-3]\d(?:T?\d{4,6}Z?)?$
     | [\w ,-]{0,15}\b(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b[\w ,:+-]{0,22}\d{4}.{0,25}$ )"""
 )
 _NAME_LIKE = re.compile(r"(?!(?i:true|false)$)\S{2,64}(?: \S+){0,2}")
@@ -30,6 +30,8 @@ class Unfound(NoLayout):
         self._doubts, self._record, self._reading = doubts, record, reading
 
     def __str__(self) -> str:
+        if _is_by_columns(self._record):
+            return 'it is a table in a layout of pandas that Upwell does not read; save it with orient="records"'
         record = _subject(self._record)
         causes = [self._cause(field, tied, record) for field, tied in self._doubts.items()]
         # No flag is of use while there is a cause that none can cure.
@@ -81,6 +83,11 @@ def _subject(record: Record) -> Record:
         if type(value) is list and len(value) > 1 and type(value[0]) is dict and len(str(value)) > len(str(record)) / 2:
             return value[0]
     return record
+
+
+def _is_by_columns(record: Record) -> bool:
+    keys = {tuple(value) if type(value) is dict else () for value in record.values()}
+    return record.keys() >= {"columns", "data"} or (len(record) > 1 and len(keys) == 1 and "".join(*keys).isdecimal())
 
 
 def _listed(names: Iterable[str]) -> str:

@@ -1,6 +1,7 @@
 """Turns rows into posts, and sets aside those that cannot be one."""
 
 from collections import Counter
+from contextlib import suppress
 
 import polars as pl
 
@@ -10,6 +11,7 @@ from upwell.reading.conversions import trimmed
 from upwell.reading.limits import FIELD_CHARACTERS, NOT_UTF8, TEXT_CHARACTERS
 from upwell.reading.rows import Rows
 from upwell.reading.times import Times
+from upwell.text.rewriting import one_by_one, where
 
 # `key` is set where it is not `id` that tells a repeat.
 KEYED = pl.Schema({**SCHEMA, "key": pl.String()})
@@ -46,7 +48,7 @@ class Dating:
         times, column = self._times, self._column
         parsed = times_of(rows, times, column)
         if times.undecided and not self._held:
-            unread = rows.frame.filter(parsed.is_null(), pl.col(column).str.contains(r"^\s*\d\d?\D"))
+            unread = rows.frame.filter(parsed.is_null(), pl.col(column).str.contains(r"^\W*\d\d?[/.\- ]+\d"))
             unread = unread if len(unread) else rows.frame
             self._doubt = f"{rows.source}, line {unread['line'][0]}: {times.explain(unread[column][0])}"
         if times.order is None and self._doubt:
@@ -73,7 +75,8 @@ def check(rows: Rows, created_at: pl.Series, times: Times) -> Batch:
     """The sound posts and actions among `rows`, in `KEYED` and with their `line`. An action may lack its time."""
     if rows.frame.is_empty():
         return Batch(pl.DataFrame(schema={**KEYED, "line": pl.Int64}), rows.rejected, rows.dropped)
-    frame = rows.frame.with_columns(created_at=created_at)
+    texts = where(rows.frame["text"], """^b(?:'.*'|".*")$""", one_by_one(_from_python_bytes))
+    frame = rows.frame.with_columns(created_at=created_at, text=texts)
     if frame["action"].count():
         frame = frame.with_columns(_OF_ACTIONS)
         checks = {"doubtful": _DOUBTFUL | _DOUBTFUL_ACTION, "has_words": _HAS_WORDS | _ACTION.is_not_null()}
@@ -87,6 +90,13 @@ def check(rows: Rows, created_at: pl.Series, times: Times) -> Batch:
     return Batch(
         frame.select(*columns, "line"), sorted(rows.rejected, key=lambda rejected: rejected.line or 0), rows.dropped
     )
+
+
+def _from_python_bytes(text: str) -> str:
+    """Many scripts that collect tweets write each text to CSV as Python prints its bytes."""
+    with suppress(ValueError):
+        return text[2:-1].encode("ascii").decode("unicode_escape").encode("latin-1").decode()
+    return text
 
 
 def without_skipped(rows: Rows) -> Rows:

@@ -53,7 +53,7 @@ def _by_platform(names: Names, reading: Reading) -> Layout | None:
 def _platform_format(platform: str, reading: Reading, authors: Names) -> Format:
     recipes, common = recipes_of(platform), recipes_of("every")
     if recipes["text"]:
-        recipes["author"] += any_of(*authors)
+        recipes["author"] += any_of(*authors, through="person")
         recipes |= {field: any_of(name) for field, name in _flags(reading).items()}
     recipes["text"] += (Choice(template=""),)  # A post with no words is no fault.
     return Format({field: recipe + common[field] for field, recipe in recipes.items()}, platform, (platform, authors))
@@ -89,7 +89,7 @@ def _by_names(top: Names, names: Names, reading: Reading) -> Layout | dict[str, 
         "id": ids,
         "time": time,
         "found": text,
-        "author": any_of(*authors, through="undeleted" if "subreddit" in present else None),
+        "author": any_of(*authors, through="undeleted" if "subreddit" in present else "person"),
         "lang": any_of(*found["lang"]),
         "url": any_of(*found["url"]),
         "key": (Choice((any_of(*found["chat"]), ids), "{}/{}"),),

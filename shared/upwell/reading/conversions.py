@@ -14,15 +14,37 @@ import msgspec
 import polars as pl
 
 from upwell.text.markup import html_text
+from upwell.text.rewriting import one_by_one, where
 
 _MENTION_LINK = r'<a [^>]*?href="https?://([^/"]+)[^>]*>(?:<span[^>]*>)?@(?:<span[^>]*>)?([\w.-]+)(?:</span>)*</a>'
 _MENTION = re.compile(r"(?<![\w/@])@(\w(?:[\w.-]*\w)?)(?:@([\w.-]*\w))?", re.ASCII)
+_MISSING = ["NULL", "null", "\\N", "None", "nan", "NaN", "<NA>", "N/A", "#N/A", "undefined"]
+_HANDLE_IN_OBJECT = r"""['"](?:screen_name|username|acct|handle|login)['"]: ?['"]([^'"]+)"""
 _ADDRESS = re.compile(rb"\S+\.\S+")
 
 
 def whole_id(written: pl.Expr) -> pl.Expr:
     """An id as the platform gave it, or null if a spreadsheet rounded it to 1.26E+18, which many posts would share."""
-    return pl.when(~written.str.contains(r"^\d[.,]\d+[eE]\+?\d+$|^\d[eE]\+\d+$")).then(written.str.strip_suffix(".0"))
+    is_rounded = written.str.contains(r"^\d[.,]\d+[eE]\+?\d+$|^\d[eE]\+\d+$")
+    # People guard an id from that as ="7" or '7.
+    return pl.when(~is_rounded, ~written.is_in(_MISSING)).then(written.str.strip_suffix(".0").str.strip_chars("=\"'"))
+
+
+def person(written: pl.Expr) -> pl.Expr:
+    """An author, unless it is some tool's word for none. pandas saves a whole account, with its counts, in one cell."""
+    account = pl.when(written.str.starts_with("{")).then(written)
+    return pl.when(~written.is_in(_MISSING)).then(pl.coalesce(account.str.extract(_HANDLE_IN_OBJECT), written))
+
+
+def meta_text(text: pl.Expr) -> pl.Expr:
+    """The downloads of Facebook and Instagram write each byte of UTF-8 as a character."""
+    return text.map_batches(lambda texts: where(texts, r"[\xc2-\xf4]", one_by_one(_from_bytes)), pl.String)
+
+
+def _from_bytes(text: str) -> str:
+    with suppress(UnicodeError):
+        return text.encode("latin-1").decode()
+    return text
 
 
 def tweet_time(tweet: pl.Expr) -> pl.Expr:

@@ -65,10 +65,10 @@ class Envelopes:
         if layout and self._text_field:
             return [value]
         if alone and (wrapped := self._wrapped(value, DEPTH)):
-            return wrapped
+            return wrapped + self._replies(value)
         found, in_post = [], in_post or bool(layout and layout.format.sure)
         for key, inner in value.items() if len(place.keys) < DEPTH else ():
-            if in_post and key not in _LISTS:  # What a post lists, such as its first replies, is part of it.
+            if in_post and key not in _LISTS:  # What a post lists, such as its top comments, is part of it.
                 continue
             if type(inner) is dict:
                 found += self.posts_in(
@@ -79,7 +79,15 @@ class Envelopes:
         # A post that lists others of its own kind heads a thread. Any other is a page with a status and a date.
         first = self.layout(found[0]) if layout and found and type(found[0]) is dict else None
         is_post = layout and (not found or (first and first.format.basis == layout.format.basis))
-        return [value, *found] if is_post else found
+        if layout and is_post:
+            return [value, *found, *(self._replies(value) if in_post else ())]
+        return found
+
+    def with_replies(self, post: Record) -> list[Any]:
+        return [post, *self._replies(post)]
+
+    def _replies(self, post: Record) -> list[Any]:
+        return self.posts_in(post["replies"], Place(("replies",)), alone=False) if "replies" in post else []
 
     def _listed(self, items: list[Any], place: Place, proof: bool = False) -> list[Any]:
         if items and type(items[0]) is not dict:
@@ -111,8 +119,10 @@ class Envelopes:
         layout = self.layout_of(shape)
         if layout and "referenced_tweets" in shape:
             return lambda tweet: [_with_original(tweet, {})]
+        if layout and layout.format.platform == "Facebook" and "data" in shape:
+            return _facebook_post
         if layout and (layout.format.platform or (layout.format.sure and _LISTS.isdisjoint(shape))):
-            return as_written
+            return self.with_replies if "replies" in shape else as_written
         if self._text_field and locate(self._text_field, shape):
             return None
         if "event" in shape and ("payload" in shape or "stream" in shape):
@@ -138,6 +148,12 @@ def _action(record: Record) -> list[Any]:
     """An action without the other fields that its sender added."""
     action = {name: record.get(name) for name in ("action", "id", "author", "created_at")}
     return [action] if action["action"] in ACTIONS else []
+
+
+def _facebook_post(record: Record) -> list[Any]:
+    """Its `data` has one field to an item. A page with a title and a time may list whole posts there."""
+    items = record["data"]
+    return [record] if type(items) is list and all(type(item) is dict and len(item) < 2 for item in items) else []
 
 
 def _mastodon_event(frame: Record) -> list[Any]:

@@ -29,6 +29,7 @@ _OTHER_KINDS = {
     re.escape(ZIP_MARK): "it is a zip file; unpack it first",
 }
 _JSON_START = re.compile(rb'\s*(?:\{|\[\s*[\[{\]"\d]|%b)' % ARCHIVE_START.encode())
+_COMMENTED_JSON = re.compile(rb"(?:```\w*|//.*|/\*.*\*/)\s*\n\s*[\[{]")
 _JSON_LINE = re.compile(rb'^(?:data: ?)?\{\s*".*\}\s*$|^event: ?\w|^:thump', re.MULTILINE)
 
 
@@ -52,6 +53,8 @@ def read_rows(source: Source, choose: Chooser, text_field: str | None = None) ->
         except NoLayout as fault:
             if b"\0" in start:
                 raise NoLayout(f"it is not text but a binary format, {_EXPORT}") from None
+            if _COMMENTED_JSON.match(start) and not _JSON_LINE.search(start):
+                raise NoLayout("it is JSON below a comment or a ``` line; remove such lines") from None
             if fault.ambiguous or not _JSON_LINE.search(start):
                 raise
     return JsonLines(source.name, envelopes).read(source)

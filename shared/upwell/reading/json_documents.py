@@ -88,7 +88,7 @@ class _Walker:
             opening = cursor.peek()
             # A post's lists are its own, and a page of the X API needs the `includes` that follow its `data`.
             of_page = key == "includes" or (key == "data" and cursor.sees_tweets())
-            is_whole = of_page or "text" in fields or len(keys) >= DEPTH
+            is_whole = of_page or "text" in fields or (keys and key == "replies") or len(keys) >= DEPTH
             if opening == "[" and may_list_posts(key) and not is_whole:
                 value = yield from self._list(Place(keys).under(key, fields))
             else:

@@ -15,7 +15,7 @@ import polars as pl
 
 from upwell.live.server_events import ServerEvents
 from upwell.reading.columnar import rows_of
-from upwell.reading.envelopes import Envelopes, as_written
+from upwell.reading.envelopes import Envelopes, Shape, as_written
 from upwell.reading.jobs import work_ahead
 from upwell.reading.json_records import RECORDS_AT_ONCE, Records
 from upwell.reading.layouts import Record
@@ -62,8 +62,11 @@ class JsonLines:
     def _flat_sample(self, lines: Lines) -> Record | None:
         with suppress(ValueError):
             sample = msgspec.json.decode(lines.data[: lines.ends[0]], type=dict[str, str | int | bool | None])
-            return sample if self._envelopes.opener_of(tuple(sample)) is as_written else None
+            return sample if self._is_whole_post(tuple(sample)) else None
         return None
+
+    def _is_whole_post(self, flat_shape: Shape) -> bool:
+        return self._envelopes.opener_of(flat_shape) in (as_written, self._envelopes.with_replies)
 
     def _as_columns(self, lines: Lines, sample: Record) -> Rows | None:
         """The block's rows, if each line is a flat record that would be read in the same way by itself."""
@@ -79,7 +82,7 @@ class JsonLines:
         narrow, wide = map(self._envelopes.layout_of, (fewest, most))
         if frame.height != len(lines) or not narrow or not wide or narrow.format.basis != wide.format.basis:
             return None
-        if any(self._envelopes.opener_of(shape) is not as_written for shape in (fewest, most)):
+        if not all(map(self._is_whole_post, (fewest, most))):
             return None
         return rows_of(frame, wide, Rows(self._source, original=lines.line, sample=sample), lines.first)
 

@@ -28,7 +28,7 @@ _TIMES = (
     "created|createdutc|createdtime|createddate|datecreated|creationdate|tweetcreated|tweetcreatedat|"
     "(tweet|post)(time|date)",
     "day",
-    "postcreated|createtime|takenat",
+    "postcreated|createtime|takenat|originserverts",
     rf"{_UNIVERSAL}{_WHEN}|{_WHEN}\(?{_UNIVERSAL}\)?",
     _WHEN,
     f"local{_WHEN}|{_WHEN}local",
@@ -86,10 +86,13 @@ def may_list_posts(key: str) -> bool:
 @lru_cache(1 << 14)
 def meanings(name: str) -> dict[str, tuple[int, tuple[str, ...]]]:
     """The fields that a name may stand for, each with its rank, lowest first, and the keys that lead to it."""
-    *keys, last = name.split(".")
-    found = {}
+    # Apify's tables join keys with a slash, and MongoDB puts a time under `$date`.
+    *keys, last = re.split("[./]", re.sub(r"\.\$date(?:\.\$numberLong)?$", "", name))
+    found: dict[str, tuple[int, tuple[str, ...]]] = {}
+    if not plain(last):  # Telethon's `peer_id._` names a type.
+        return found
     # R writes `created.at` for a column "created at". Where a name also makes sense as a path, the path wins.
-    for parents, leaf in (((), plain(name.replace(".", ""))), (tuple(keys), plain(last))):
+    for parents, leaf in (((), plain("".join([*keys, last]))), (tuple(keys), plain(last))):
         if (rank := _author_rank(parents, leaf)) is not None:
             found["author"] = (rank, parents)
         if not any(map(is_aside, parents)):

@@ -24,6 +24,7 @@ _PARTS = r"""(?xi) ^(?P<day>[^:]*?)
         (?:\s+(?P<year>\d{4}))? (?:\s*\([^()]*\)|\s[a-z]{3,5}|\[[\w/]+\])?
     )?$"""
 _COMPACT = r"^((?:19|20)\d\d)(\d\d)(\d\d)[T_ ]?(\d\d)(\d\d)(?:(\d\d)(?:\.(\d+)|(\d{3}))?)?(?:\.0)?(\D|$)"
+_CLOCK_FIRST = r"(?i)^(\d\d?:\d\d(?::\d\d)?(?:\s*[ap]m)?)[\s,·-]+(.+\d{4})$"
 _COMPACT_HOUR = r"^(?:199|20[0-3])\d(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])(?:[01]\d|2[0-3])$"
 _ORDERS = {"dmy": "the day", "mdy": "the month", "ymd": "the year"}
 _NUMERIC_DAY = re.compile(r"(\d\d?)[/.\- ]+(\d\d?)[/.\- ]+(\d{4}|\d\d)\.?")
@@ -139,7 +140,8 @@ class Times:
         separated = written.str.replace(_COMPACT, "${1}-${2}-${3} ${4}:${5}:${6}.${7}${8}0${9}").str.replace(
             ":.0", "", literal=True
         )
-        parts = separated.str.head(100).str.extract_groups(_PARTS).struct.unnest()
+        separated = separated.str.head(100).str.replace(_CLOCK_FIRST, "${2} ${1}")
+        parts = separated.str.extract_groups(_PARTS).struct.unnest()
         days = parts.select(pl.concat_str("day", "year", separator=" ", ignore_nulls=True)).to_series()
         half = pl.col("half").str.to_lowercase()
         hour = pl.when(half.is_null()).then(number("hour")).otherwise(number("hour") % 12 + 12 * (half == "p"))
