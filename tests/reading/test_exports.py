@@ -79,7 +79,17 @@ def youtube(id):
     return {"id": id, "snippet": {"textOriginal": "fog", "publishedAt": NOON}}
 
 
+def bluesky(id, *replies):
+    post = {
+        "uri": f"at://did:plc:a/app.bsky.feed.post/{id}",
+        "author": {},
+        "record": {"text": "fog", "createdAt": NOON},
+    }
+    return {"$type": "app.bsky.feed.defs#threadViewPost", "post": post, "replies": replies}
+
+
 THREADS = {
+    "Bluesky": {"thread": bluesky(1, bluesky(2, bluesky(3)))},
     "Reddit": [{"kind": "Listing", "data": {"children": [reddit("1", reddit("2", reddit("3")))]}}],
     "YouTube": {
         "items": [

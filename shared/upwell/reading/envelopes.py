@@ -86,6 +86,10 @@ class Envelopes:
     def with_replies(self, post: Record) -> list[Any]:
         return [post, *self._replies(post)]
 
+    def _thread(self, node: Any) -> list[Any]:
+        head = self._wrapped(node, 1) if type(node) is dict and "post" in node else []
+        return head and head + self._replies(node)
+
     def _replies(self, post: Record) -> list[Any]:
         return self.posts_in(post["replies"], Place(("replies",)), alone=False) if "replies" in post else []
 
@@ -131,6 +135,10 @@ class Envelopes:
             return _x_page
         if "action" in shape:
             return _action
+        if "thread" in shape and not layout:  # Bluesky's.
+            return lambda page: self._thread(page["thread"])
+        if "post" in shape and "replies" in shape:
+            return self._thread
         if "$type" in shape:
             return lambda frame: self._wrapped(frame, 1) or [None] * (frame["$type"] in ("message", "error", "info"))
         if _NOTICES.issuperset(shape):
