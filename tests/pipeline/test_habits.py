@@ -52,14 +52,15 @@ def test_a_habit_survives_a_change_of_the_clocks(shift):
 
 
 @pytest.mark.parametrize("so_far", [True, False])
-def test_an_episode_in_progress_is_usual_until_it_outgrows_the_others(so_far):
-    habits, verdicts = after(range(0, 4 * WEEK, WEEK), DAY, voices=100), []
-    for hour in range(1, 6):
+@pytest.mark.parametrize(("an_hour", "usual_hours"), [(10, 24), (50, 4)])
+def test_an_episode_in_progress_is_usual_until_it_outpaces_the_others(so_far, an_hour, usual_hours):
+    habits, verdicts = after(range(0, 4 * WEEK, WEEK), DAY, voices=240), []
+    for hour in range(1, 25):
         until = 4 * WEEK + hour * HOUR
-        stretch = (4 * WEEK, until, 100 * hour) if so_far else (until - HOUR, until, 100)
+        stretch = (4 * WEEK, until, an_hour * hour) if so_far else (until - HOUR, until, an_hour)
         verdicts.append(habits.is_usual(KEY, *stretch))
         habits.note(KEY, *stretch)
-    assert verdicts == [True, True, False, False, False]
+    assert verdicts == [True] * usual_hours + [False] * (24 - usual_hours)
 
 
 def test_state_is_bounded_keeps_a_habit_among_passing_words_and_can_be_stored(monkeypatch):

@@ -215,6 +215,10 @@ def test_the_engine_goes_on_when_its_words_and_seats_are_all_taken():
             "Dr. Osk says that Elmwick has no power",
         ),
         ("Marks &amp; Spencer shuts in #Elmwick", "Marks & Spencer shuts in #Elmwick"),
+        ("12” of rain floods Elmwick", "12” of rain floods Elmwick"),
+        ("-40 degrees in Elmwick", "-40 degrees in Elmwick"),
+        (".@desk @ana: Elmwick has no power", "Elmwick has no power"),
+        ("Wow! @desk Elmwick has no power", "Elmwick has no power"),
     ],
 )
 def test_a_headline_is_the_authors_own_sentence(text, headline):

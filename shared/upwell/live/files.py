@@ -20,7 +20,7 @@ from upwell.model.windows import iso
 from upwell.stages.sequence import Sequencer
 
 INPUTS_REMEMBERED = 100
-IDENTITY = ["id", "created_at"]
+IDENTITY = ["id", "created_at", "author"]
 
 Taken = dict[str, tuple[int, int]]  # By an input's fingerprint: how many of its rows and bad records have been taken.
 
@@ -67,8 +67,9 @@ class FileIntake:
             batch.rejected += self._set_aside(future, "future", "dated after the present")
         if len(self.in_open_window):
             # A deletion can have the id and the time of its post.
-            known = self.in_open_window.with_columns(is_post=True)
-            fresh = rows.with_columns(is_post=_IS_POST).join(known, known.columns, "anti", maintain_order="left")
+            known = self.in_open_window.drop_nulls("id").with_columns(is_post=True)
+            fresh = rows.with_columns(is_post=_IS_POST)
+            fresh = fresh.join(known, known.columns, "anti", nulls_equal=True, maintain_order="left")
             fresh = fresh.drop("is_post")
             batch.dropped["repeat"] += len(rows) - len(fresh)
             rows = fresh

@@ -44,8 +44,8 @@ class InputState:
     cursors: dict[str, str] = field(default_factory=dict)  # By live source.
     files: dict[str, tuple[int, int]] = field(default_factory=dict)  # By fingerprint: rows and bad records taken.
     seen: list[Seen] = field(default_factory=list)
-    # The ids and times of the posts that files have put in the open window, which an overlapping export repeats.
-    in_open_window: pl.DataFrame = field(default_factory=lambda: SCHEMA.to_frame().select("id", "created_at"))
+    # The posts that files have put in the open window, which an overlapping export repeats.
+    in_open_window: pl.DataFrame = field(default_factory=lambda: SCHEMA.to_frame().select("id", "created_at", "author"))
 
 
 class Input:

@@ -33,7 +33,7 @@ _PRIVATE = re.compile(
 )
 
 
-class Member(NamedTuple):
+class ArchivedFile(NamedTuple):
     name: str
     path: Path | zipfile.Path
     is_private: bool
@@ -46,20 +46,20 @@ def is_workbook(source: Source) -> bool:
         return not {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}.isdisjoint(archive.namelist())
 
 
-def in_folder(path: str) -> Iterator[Member]:
+def in_folder(path: str) -> Iterator[ArchivedFile]:
     root = Path(path)
     return _members(
         root.as_posix(), {file.relative_to(root).as_posix(): file for file in root.rglob("*") if file.is_file()}
     )
 
 
-def in_zip(source: Source) -> Iterator[Member]:
+def in_zip(source: Source) -> Iterator[ArchivedFile]:
     with _opened(source) as archive:
         names = [entry.filename for entry in archive.infolist() if not entry.is_dir()]
         yield from _members(source.name, {name: zipfile.Path(archive, name) for name in names})
 
 
-def _members(container: str, files: Mapping[str, Path | zipfile.Path]) -> Iterator[Member]:
+def _members(container: str, files: Mapping[str, Path | zipfile.Path]) -> Iterator[ArchivedFile]:
     ignored, private = [_IGNORED], [_PRIVATE]
     for (name, file), (signs, others) in product(files.items(), _EXPORTS.items()):
         folder = name.removesuffix(file.name)
@@ -70,7 +70,7 @@ def _members(container: str, files: Mapping[str, Path | zipfile.Path]) -> Iterat
                 private.append(re.compile(f"^{re.escape(folder)}(?!(?:{public})/)[^/]+/"))
     for name in sorted(files):
         if not any(pattern.search(name) for pattern in ignored):
-            yield Member(f"{container}/{name}", files[name], any(pattern.search(name) for pattern in private))
+            yield ArchivedFile(f"{container}/{name}", files[name], any(pattern.search(name) for pattern in private))
 
 
 def _channels(file: Path | zipfile.Path) -> list[str]:

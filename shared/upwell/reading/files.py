@@ -9,7 +9,7 @@ from pathlib import Path
 from upwell.model.errors import UpwellError
 from upwell.model.posts import Batch, Rejected
 from upwell.reading.advice import FieldsUsed
-from upwell.reading.archives import Member, in_folder, in_zip, is_workbook
+from upwell.reading.archives import ArchivedFile, in_folder, in_zip, is_workbook
 from upwell.reading.checking import KEYED, check, times_of, without_skipped
 from upwell.reading.choosing import post_layout
 from upwell.reading.envelopes import Envelopes
@@ -88,7 +88,7 @@ class _Run:
             cut = Rejected(source.name, None, "malformed", "the compressed data is cut off", "")
             yield Batch(KEYED.to_frame(), [cut])
 
-    def _members(self, members: Iterator[Member], depth: int) -> Iterator[Batch]:
+    def _members(self, members: Iterator[ArchivedFile], depth: int) -> Iterator[Batch]:
         """A file that holds no posts is only reported, unless no other holds any."""
         unread, found = [], False
         for name, path, is_private in members:

@@ -19,7 +19,7 @@ _GROUPED = r"^\s*\+?[1-9][0-9]{0,2}[.,][0-9]{3}\s*$"
 def checked_counts(rows: pl.DataFrame, source: str) -> pl.DataFrame:
     """Rows of text, with their `line`, as typed counts. A bad row would distort its day's total, so it is an error."""
     number = pl.col("count").str.strip_chars().cast(pl.Float64, strict=False)
-    typed = rows.with_columns(pl.col("term").str.strip_chars().replace("", None), number=number)
+    typed = rows.with_columns(pl.col("term").str.strip_chars().str.normalize("NFC").replace("", None), number=number)
     grouped = pl.col("count").str.contains(_GROUPED)
     whole = pl.col("number").is_between(0, LARGEST_COUNT) & (pl.col("number") % 1 == 0) & ~grouped
     bad = typed.filter(pl.any_horizontal(pl.col("day", "term").is_null(), ~whole.fill_null(False)))

@@ -111,9 +111,9 @@ def _whole(episodes: list[Episode], stretch: Episode) -> tuple[int, Episode]:
     return earlier, whole
 
 
-def _sizes_before(episode: Episode, earlier: list[Episode], period: int) -> Iterator[int]:
+def _sizes_before(episode: Episode, earlier: list[Episode], period: int) -> Iterator[float]:
     """The keyword's voices at this time of each of the last periods in which it burst then."""
-    leeway, sizes = LEEWAY[period], [0] * (OF_THE_LAST + 1)
+    leeway, sizes = LEEWAY[period], [0.0] * (OF_THE_LAST + 1)
     middle = (episode.began + episode.until) / 2
     for past in earlier:
         past_middle = (past.began + past.until) / 2
@@ -122,5 +122,7 @@ def _sizes_before(episode: Episode, earlier: list[Episode], period: int) -> Iter
         if 0 < ago <= OF_THE_LAST and past.until - past.began <= period * 3 // 4:
             shift = ago * period
             if past.surrounds(middle - shift, leeway) or episode.began <= past_middle + shift <= episode.until:
-                sizes[ago] += past.voices
+                # Of a long episode, only the part that would be over by now counts. Its start may be its busiest part.
+                over = min((episode.until - episode.began + leeway) / (past.until - past.began + 1), 1.0)
+                sizes[ago] += past.voices * over ** (2 / 3)
     return filter(None, sizes)

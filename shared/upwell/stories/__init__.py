@@ -7,5 +7,6 @@ At the end of a second, `appraisal` weighs each rise against the `bars`: it is p
 a new story, or nothing yet.
 The `engine` drives those loops through the `tracker`. Its `writer` makes each message (`wording`, `headlines`) from the
 `recent_posts`, and keeps it in the `archive`, in case its text must be withdrawn.
+`tag_twins` keeps it from telling one story as a tag and again in words.
 `by_window` and `summary` show the same stories as of a window's or a period's end.
 """

@@ -8,10 +8,10 @@ from upwell.model.language_codes import UNKNOWN
 from upwell.stories.bars import Bars, busy_at, busy_bar, common_bar, lone_bar, tired_at
 from upwell.stories.centres import COMPARED_POSTS, row_in_centre, shared_words
 from upwell.stories.likeness import has_word, is_bridge, story_of
-from upwell.stories.memory import Memory, post_numbered, second_of
+from upwell.stories.memory import Memory, is_marker, post_numbered, second_of
 from upwell.stories.rises import LEAST_VOICES, crowding, latest_posts, score_of, sharpest, surprise
 from upwell.stories.seats import OpenStories, Workspace, absorb
-from upwell.stories.words import DIGITS_BIT
+from upwell.stories.words import KIND_BITS
 
 # The share of a language's posts that a word is taken to have if the language has no past, and the uses that rests on.
 # That fades once the language has had this many posts.
@@ -53,7 +53,7 @@ def _companions(memory: Memory, rises: Array, rise: Any, shared: Array) -> tuple
     for row in shared:
         word = memory.words[row.word]
         score = min(max(row.rise, rises[word.rise - 1].score if word.rise else 0.0), rise.score)
-        if row.word != rise.word and 4 * row.parts < 3 * row.posts:
+        if row.word != rise.word and 4 * row.parts < 3 * row.posts and not is_marker(memory, row.word):
             squares += row.weight**2
             best, runner_up = max(best, score), max(runner_up, min(best, score))
     return best + runner_up, math.sqrt(squares)
@@ -134,7 +134,7 @@ def _as_update(
 def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, second: int, bars: Bars) -> bool:
     """Whether the rise in a row of `stories.rises` is worth a message. If so, `work.proposal` says which."""
     rise, words = stories.rises[row], memory.words
-    if words[rise.word].explained > rise.start or memory.keys[rise.word] & DIGITS_BIT:
+    if words[rise.word].explained > rise.start or memory.keys[rise.word] & KIND_BITS:
         return False
     surge = _surge(memory, rise.start, second)
     busy, took = busy_at(stories.status[0], second), second - second_of(memory, rise.start)
@@ -152,7 +152,7 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
         return False
     for word in shared:
         words[word.word].followed |= 2 * word.posts >= len(members)
-    if is_bridge(memory, rise.word, shared, len(members)):
+    if is_bridge(memory, rise.word, members, shared):
         return False
 
     needed = common_bar(memory, members, shared, busy, took, bars)

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from upwell.compiled import Array, inline, loop, prefetch
-from upwell.stories.memory import MOST_WORDS_A_POST, USES, Memory, post_numbered, uses_now
-from upwell.stories.rises import UNSEEN_USES, surprise
+from upwell.stories.memory import MOST_WORDS_A_POST, USES, Memory, is_fresh_name, is_marker, post_numbered, uses_now
+from upwell.stories.rises import UNSEEN_USES, WALKED, surprise
 
 CENTRE_WORDS = 64
 # A rise is judged by this many of its latest posts.
@@ -21,6 +21,9 @@ KEPT = 0.99
 LEAST_WEIGHT = 0.08
 # A long post counts as one of this many words.
 USUAL_WORDS = 9
+# A post joins a story from this cosine with its centre up. For so long, a fresh name of this weight is enough.
+FITS, FRESH_SECONDS, MAIN_WEIGHT = 0.25, 3600, 0.25
+ENOUGH = FITS * math.sqrt(USUAL_WORDS)
 
 # Row `CENTRE_WORDS * s + n` is the nth word of the story in seat `s`, or is free if its `total` is 0.
 CENTRE_WORD = np.dtype(
@@ -29,6 +32,7 @@ CENTRE_WORD = np.dtype(
         ("next", "i4"),  # The same word's next row plus 1, or 0.
         ("total", "f8"),
         ("weight", "f8"),  # The totals, scaled so that their squares add up to 1.
+        ("fresh_until", "i8"),  # Until this Unix second, it is a name that means this story and nothing else.
         ("posts", "i8"),  # How many of the posts that the centre was learned from have it.
         ("told_at", "i8"),  # The Unix second of the last message that was about it.
         ("told_post", "i8"),  # The number of the first post after that message, or 0.
@@ -69,7 +73,9 @@ def shared_words(memory: Memory, members: Array, shared: Array, rows: Array) -> 
         rows[row.word], count = 0, row.posts
         if count < 2:
             continue
-        earlier = max(uses_now(words[row.word], clock.post) - count, 0) + UNSEEN_USES
+        # A word's own burst is no part of its past, but only a huge one is enough to matter.
+        burst = words[row.word].run if words[row.word].run > WALKED and words[row.word].rise else count
+        earlier = max(uses_now(words[row.word], clock.post) - burst, 0) + UNSEEN_USES
         pace = min(wordiness * earlier / max(clock.past - count, 1), 1.0)
         # One use is left out, since any post shares every word with itself.
         others, chance = count - 1, pace * (len(members) - 1)
@@ -82,6 +88,7 @@ def shared_words(memory: Memory, members: Array, shared: Array, rows: Array) -> 
 
 @inline
 def length_of(shared: Array) -> float:
+    """The length of the vector of the weights in these rows of `SHARED_WORD`."""
     squares = 0.0
     for row in shared:
         squares += row.weight**2
@@ -113,15 +120,15 @@ def drop_from_centre(words: Array, centres: Array, row: int) -> None:
 
 
 @loop
-def learn(words: Array, centres: Array, seat: int, shared: Array, members: int, told: bool) -> None:
+def learn(memory: Memory, centres: Array, seat: int, shared: Array, members: int, second: int, told: bool) -> None:
     """Add what some posts share to a story's centre. A new word pushes out a weaker one, or if it was `told` any."""
-    first, length = seat * CENTRE_WORDS, length_of(shared)
+    words, first, length = memory.words, seat * CENTRE_WORDS, length_of(shared)
     scale = math.sqrt(members) / length
     own = centres[first : first + CENTRE_WORDS]
     for found in shared:
         row, gain = row_in_centre(words, centres, seat, found.word), found.weight * scale
         if row < 0:
-            if found.weight < LEAST_WEIGHT * length:
+            if found.weight < LEAST_WEIGHT * length or is_marker(memory, found.word):
                 continue
             row = first
             for other in range(first, first + CENTRE_WORDS):
@@ -134,6 +141,7 @@ def learn(words: Array, centres: Array, seat: int, shared: Array, members: int, 
             new = centres[row]
             new.word, new.next, new.posts = found.word, words[found.word].centres, 0
             new.told_at, new.told_post = -(1 << 62), 0
+            new.fresh_until = second + FRESH_SECONDS if is_fresh_name(memory, found.word) else 0
             words[found.word].centres = row + 1
         centres[row].total += gain
         centres[row].posts += found.posts
@@ -151,8 +159,9 @@ def best_fit(memory: Memory, centres: Array, post: Any, sums: Array) -> tuple[in
     for use in range(post.first_use, post.first_use + post.words):
         row = memory.words[memory.uses[use & (USES - 1)].word].centres
         while row:
-            own = (row - 1) // CENTRE_WORDS
-            sums[own] += centres[row - 1].weight
+            own, weight = (row - 1) // CENTRE_WORDS, centres[row - 1].weight
+            is_enough = post.second < centres[row - 1].fresh_until and weight >= MAIN_WEIGHT
+            sums[own] += max(weight, ENOUGH * is_enough)
             if sums[own] > most:
                 seat, most = own, sums[own]
             row = centres[row - 1].next

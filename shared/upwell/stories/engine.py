@@ -141,9 +141,12 @@ class StoryEngine:
     def _consider(self, proposal: Proposal) -> None:
         """Tell a proposal, unless it is a habit or cannot be shown. Then it comes again when its word is used again."""
         tracker, writer, is_new = self._tracker, self._writer, proposal.seat < 0
-        if self._habits.is_usual(*proposal.run):
+        if self._habits.is_usual(*proposal.runs[0]):
             if not is_new:
                 tracker.disown(proposal)
+            return
+        # Among a habit's posts some word will rise by chance, and the habit's own words must not vouch for it.
+        if proposal.lead_score < BARS.evidence and any(self._habits.is_usual(*run) for run in proposal.runs[1:]):
             return
         wording = writer.wording(tracker.places(proposal), tracker.weights(proposal.shared))
         known = {} if is_new else tracker.weights((centre := tracker.centre(proposal.seat))[centre["told_at"] > -NEVER])
@@ -151,6 +154,8 @@ class StoryEngine:
             return
         if not is_new:
             writer.update(proposal, wording, keywords)
+        elif (twin := writer.seat_of_twin(keywords)) is not None:
+            tracker.accept(proposal, twin)
         elif any(map(_HAS_A_LETTER.search, keywords)):
             if (seat := tracker.free_seat()) is None:
                 writer.end(seat := tracker.next_ending()[1], proposal.second)

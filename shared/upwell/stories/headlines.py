@@ -17,9 +17,10 @@ _SENTENCE_END = re.compile(
     re.VERBOSE,
 )
 # Where a post goes on with someone else's, as in "Wow RT @desk: ...", and credits to them.
-_PASSED_ON = re.compile(r"""(?:\b(?:RT|MT|[Vv][ií]a)\b:?\s*|["“«]\s*)@[\w.@-]+:?|^\W*(?:@[\w.@-]+\W*)+""")
+_PASSED_ON = re.compile(r"""(?:\b(?:RT|MT|[Vv][ií]a)\b:?\s*|["“«]\s*)@[\w.@-]+:?""")
+_OPENING_HANDLES = re.compile(r"^[^\w@＠#$]*(?:[@＠][\w.@-]+[\s:,]*)+")
 _CLOSING_TAGS = re.compile(r"(?:\s+[#@]\w+)+\W*$")
-_LOOSE_ENDS = re.compile(r"^[\s:;,.!|>)\]–—-]+|[\s:;,|(\[–—-]+$")
+_LOOSE_ENDS = re.compile(r"^(?:[\s:;,!|>)\]–—]|[.-](?!\d))+|[\s:;,|(\[–—-]+$")
 
 
 def best_sentence(text: str, weights: Mapping[str, float]) -> tuple[float, str]:
@@ -38,8 +39,10 @@ def example_text(text: str, weights: Mapping[str, float]) -> str:
 
 
 def _tidy(sentence: str, weights: Mapping[str, float]) -> str:
+    sentence = _OPENING_HANDLES.sub("", sentence)
     if sentence.count("”") > sentence.count("“") or sentence.count("»") > sentence.count("«"):
-        sentence = re.split("[”»]", sentence)[0]
+        # A quotation ends here, or the mark means inches.
+        sentence = max(re.split(r"(?<!\d)[”»]", sentence), key=lambda part: _weight(part, weights))
     if sentence.count('"') == 1:
         sentence = sentence.strip('" ')
     bare = _CLOSING_TAGS.sub("", sentence)

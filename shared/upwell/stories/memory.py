@@ -11,6 +11,7 @@ import numpy as np
 from upwell.compiled import Array, inline, loop, zeroed_table
 from upwell.model.language_codes import LANGUAGE_COUNT
 from upwell.stories.trails import TRAIL
+from upwell.stories.words import MARKER_BIT
 
 POSTS, USES, WORDS = 1 << 15, 1 << 19, 1 << 17
 KEPT_SECONDS, KEPT_BYTES = 86_400, 32 << 20
@@ -115,6 +116,23 @@ def slot_for(keys: Array, words: Array, key: Any, post: int) -> int:
     word.uses, word.pace, word.voice, word.followed = 0.0, 0.0, 0, False
     word.last_post = word.run_from = post
     return weakest
+
+
+@inline
+def is_name(memory: Memory, slot: int) -> bool:
+    return memory.words[slot].capitals >= 0
+
+
+@inline
+def is_fresh_name(memory: Memory, slot: int) -> bool:
+    """Whether it is a name that was all but unheard of before its present run of uses."""
+    word = memory.words[slot]
+    return word.capitals > 0 and word.uses <= 1.2 * word.run
+
+
+@inline
+def is_marker(memory: Memory, slot: int) -> bool:
+    return memory.keys[slot] & MARKER_BIT != 0
 
 
 @inline

@@ -12,7 +12,8 @@ from upwell.text.blocking import blocked_or_hidden
 # So many withdrawn posts, and as many authors, are remembered.
 MOST_WITHDRAWN = 100_000
 _MOST_CHUNKS = 64
-_KEPT_COLUMNS = ["place", "id", "created_at", "author", "url", "text", "prepared", "language", "hidden"]
+_PERSONAL_COLUMNS = ["id", "author", "url", "text", "prepared"]
+_KEPT_COLUMNS = ["place", "created_at", "language", "hidden", *_PERSONAL_COLUMNS]
 
 
 def author_key(author: str | None) -> str:
@@ -76,7 +77,8 @@ class RecentPosts:
             return pl.DataFrame()
         posts = self._at(places)
         barred = pl.Series(self._barred(posts))
-        kept = (pl.when(~barred).then(name).alias(name) for name in ("text", "prepared", "url", "author", "id"))
+        # Not null, since the bytes of a null string are still written.
+        kept = (pl.when(barred).then(pl.lit("")).otherwise(name).alias(name) for name in _PERSONAL_COLUMNS)
         return posts.with_columns(*kept, hidden=barred)
 
     def _barred(self, posts: pl.DataFrame) -> Array:

@@ -64,9 +64,7 @@ def is_worth_a_look(word: Any, post: int, silence: int, past: float, least: floa
     score that matters now.
     """
     word.pace = min(word.pace, 4 / (1 + silence))
-    paused = word.run >= 2 * LEAST_VOICES and silence * word.run > LONG_SILENCE * (
-        word.last_post - silence - word.run_from
-    )
+    paused = word.run >= LEAST_VOICES and silence * word.run > LONG_SILENCE * (word.last_post - silence - word.run_from)
     pace = max(word.pace, (word.uses - word.run + UNSEEN_USES) / past)
     expected = pace * (post - word.run_from)
     if word.run <= expected * 2 / (1 + pace) or paused or post - word.run_from >= LONGEST_RISE:
@@ -83,18 +81,19 @@ def is_worth_a_look(word: Any, post: int, silence: int, past: float, least: floa
 def latest_posts(memory: Memory, slot: int, since: int, found: Array, seen: Array) -> tuple[int, int]:
     """Write the latest held post of each voice that used a word since a post, newest first.
 
-    Returns their number, and how often the word was used after someone else. `seen` is room for a set of voices.
+    Returns their number, and how often the word was used after someone else. `seen` is room for a set of voices,
+    twice as long as `found`.
     """
     clock, uses = memory.clock[0], memory.uses
     since = max(since, clock.oldest)
     number, size, steps, turns, previous = memory.words[slot].last_use, 0, 0, 0, np.uint32(0)
     seen[:] = 0
     first_use = post_numbered(memory, since).first_use if since < clock.post else clock.use
-    while number >= first_use and size < len(found) and steps < 4 * WALKED:
+    while number >= first_use and size < len(found) and steps < 4 * len(found):
         use = uses[number & (USES - 1)]
-        post, place = post_of(use, clock.post), use.voice & (SEEN_SLOTS - 1)
+        post, place = post_of(use, clock.post), use.voice & (len(seen) - 1)
         while seen[place] != 0 and seen[place] != use.voice:
-            place = (place + 1) & (SEEN_SLOTS - 1)
+            place = (place + 1) & (len(seen) - 1)
         if seen[place] == 0:
             seen[place], found[size] = use.voice, post
             size += 1

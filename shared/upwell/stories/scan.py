@@ -7,7 +7,7 @@ import numpy as np
 from upwell.compiled import Array, inline, loop, prefetch
 from upwell.stories.appraisal import appraise
 from upwell.stories.bars import MANY_TAGS, Bars, busy_at, busy_bar
-from upwell.stories.centres import best_fit, drop_from_centre
+from upwell.stories.centres import FITS, best_fit, drop_from_centre
 from upwell.stories.memory import (
     ERA_BITS,
     MOST_WORDS_A_POST,
@@ -22,8 +22,8 @@ from upwell.stories.memory import (
     slot_for,
     uses_now,
 )
-from upwell.stories.rises import LEAST_RISE, is_worth_a_look, look_back
-from upwell.stories.seats import FITS, LOGGED, MOST_RISES, OpenStories, Workspace, join
+from upwell.stories.rises import LEAST_RISE, LEAST_VOICES, is_worth_a_look, look_back
+from upwell.stories.seats import LOGGED, MOST_RISES, OpenStories, Workspace, join
 from upwell.stories.trails import extend_trail
 from upwell.stories.words import Words
 
@@ -72,7 +72,7 @@ def _follow_run(memory: Memory, work: Workspace, slot: int, second: int) -> None
         run.key, run.began, run.until = memory.keys[slot], trail.began, trail.began + trail.lasted
         run.voices, trail.voices = trail.voices, 0
         work.logged[1] += 1
-    if word.run > 7 and word.run * clock.past > 2.5 * word.uses * (clock.post - word.run_from):
+    if word.run >= LEAST_VOICES and word.run * clock.past > 2.5 * word.uses * (clock.post - word.run_from):
         trail.began, trail.lasted, trail.voices = began, min(second - began, (1 << 31) - 1), word.run
 
 

@@ -10,19 +10,18 @@ from upwell.stories.centres import (
     CENTRE_WORD,
     CENTRE_WORDS,
     COMPARED_POSTS,
+    FITS,
     MOST_SHARED,
     SHARED_WORD,
     best_fit,
     drop_from_centre,
     learn,
 )
-from upwell.stories.memory import WORDS, Memory, post_numbered
+from upwell.stories.memory import POSTS, WORDS, Memory, post_numbered
 from upwell.stories.rises import RISE, SEEN_SLOTS, WALKED
 from upwell.stories.trails import MARKS
 
 SEATS, MOST_RISES, HEARD_SLOTS, LOGGED = 256, 4096, 1 << 18, 8192
-# A post joins a story from this cosine with its centre up.
-FITS = 0.25
 # A story outlasts its talk by a quiet time, in seconds. That grows from the least to the most as the story gets older.
 LEAST_QUIET, QUIET_BY_AGE, MOST_QUIET = 2 * 3600, 4, 18 * 3600
 # To stay open, it needs this many new voices in each quiet time, and this share of those that it has had.
@@ -81,7 +80,7 @@ def new_workspace() -> Workspace:
         np.zeros(MOST_SHARED, SHARED_WORD),
         np.zeros(WORDS, np.int16),
     )
-    logs = np.zeros(2, np.int64), np.zeros(LOGGED + WALKED, JOINING), np.zeros(LOGGED + WALKED, RUN)
+    logs = np.zeros(2, np.int64), np.zeros(LOGGED + POSTS, JOINING), np.zeros(LOGGED + WALKED, RUN)
     return Workspace(*room, np.zeros(SEATS), np.zeros(1, PROPOSAL), *logs)
 
 
@@ -116,7 +115,7 @@ def absorb(
     If it is `told`, all of them join the story, and otherwise those that fit it.
     """
     own, compared = stories.seats[seat], min(len(members), COMPARED_POSTS)
-    learn(memory.words, stories.centres, seat, shared, compared, told)
+    learn(memory, stories.centres, seat, shared, compared, second, told)
     own.learned, own.learned_at = own.learned + compared, second
     for member in members[::-1]:
         post = post_numbered(memory, member)

@@ -16,6 +16,8 @@ from upwell.stories.seats import JOINING, LEAST_QUIET, absorb, new_workspace, no
 
 NEVER = 1 << 62
 
+Run = tuple[int, int, int, int]  # A word's key, and the first second, last second and voices of its run of uses.
+
 
 @dataclass(frozen=True)
 class Rows:
@@ -33,14 +35,15 @@ class Proposal(NamedTuple):
     evidence: float
     members: Array  # The numbers of its posts, newest first.
     shared: Array  # Rows of `SHARED_WORD`.
-    run: tuple[int, int, int, int]  # Its leading word's key, and the first second, last second and voices of its run.
+    runs: list[Run]  # That of its leading word, then those of the words that most of its posts have.
+    lead_score: float  # The evidence of its leading word alone.
 
 
 class Tracker:
     def __init__(self, stored: list[Rows]) -> None:
         self.memory, self.stories, self._work = empty_memory(), no_open_stories(), new_workspace()
         self._joinings: list[Array] = []
-        self.runs: list[tuple[int, int, int, int]] = []  # Those reported since this was last emptied.
+        self.runs: list[Run] = []  # Those reported since this was last emptied.
         self.row = 0  # The first of the arrivals that is not taken yet.
         for array, rows in zip([*self.memory, *self.stories], stored, strict=False):
             array[rows.numbers] = rows.data.view(array.dtype)
@@ -127,21 +130,32 @@ class Tracker:
 
     def _main_rows(self, proposal: Proposal, seat: int) -> list[int]:
         """The rows of a story's centre with the words that most of a proposal's posts have."""
-        shared = proposal.shared
-        main = set(shared["word"][2 * shared["posts"] >= min(len(proposal.members), COMPARED_POSTS)].tolist())
+        main = _main_words(proposal.shared, len(proposal.members))
         return [row for row, word in enumerate(self.centre(seat)["word"].tolist()) if word in main]
 
     def _proposal(self) -> Proposal:
         memory, work = self.memory, self._work
         row, seat, evidence, second = work.proposal[0].item()
         size, sharing, _ = gather(memory, work, self.stories.rises[row])
-        slot = self.stories.rises["word"][row]
-        word = memory.words[slot]
-        run = int(memory.keys[slot]), second_of(memory, word["run_from"]), second, int(word["run"])
-        return Proposal(seat, second, evidence, work.found[:size].copy(), work.shared[:sharing].copy(), run)
+        if size == len(work.found):  # It has more voices than an appraisal needs, and the story must count them all.
+            work = work._replace(found=np.zeros(POSTS, np.int64), seen=np.zeros(2 * POSTS, np.uint32))
+            size, sharing, _ = gather(memory, work, self.stories.rises[row])
+        shared = work.shared[:sharing].copy()
+        rise = self.stories.rises[row]
+        runs = [self._run_of(slot, second) for slot in [rise["word"], *_main_words(shared, size)]]
+        return Proposal(seat, second, evidence, work.found[:size].copy(), shared, runs, rise["score"])
+
+    def _run_of(self, slot: int, second: int) -> Run:
+        word = self.memory.words[slot]
+        return int(self.memory.keys[slot]), second_of(self.memory, word["run_from"]), second, int(word["run"])
 
     def _empty_logs(self) -> None:
         joined, ran = self._work.logged.tolist()
         self._joinings += [self._work.joinings[:joined].copy()] if joined else []
         self.runs += self._work.runs[:ran].tolist()
         self._work.logged[:] = 0
+
+
+def _main_words(shared: Array, members: int) -> list[int]:
+    """The slots of the `shared` words that most of a rise's posts have."""
+    return shared["word"][2 * shared["posts"] >= min(members, COMPARED_POSTS)].tolist()

@@ -12,13 +12,13 @@ import polars as pl
 
 from upwell.compiled import Array, inline, kernel, longest_stretch, prefetch, values
 from upwell.compiled.hashing import mix
-from upwell.text.tokens import STOP, Tokens
+from upwell.text.tokens import NUMBER, STOP, TAG, Tokens
 
 REMEMBERED_MINUTES = 60
-# The repeated part is this long at least, since people think of short phrases by themselves.
-SHARED_WORDS, SHARED_KEYWORDS = 7, 4
+# The repeated part is this long at least, since people think of short phrases by themselves. A tag counts twice.
+SHARED_WORDS, SHARED_KEYWORDS = 6, 4
 SHARED_SHARE = 0.6
-# One word is a paste's disguise, and so are words that nobody has used before. This many ordinary ones are a comment.
+# One word is a paste's disguise, and so are numbers and unheard-of words. This many ordinary ones are a comment.
 OWN_WORDS = 2
 
 _PAIR = np.dtype([("check", "u2"), ("minute", "u2"), ("post", "u4")])
@@ -68,17 +68,19 @@ def _swap(pairs: Array, key: np.uint64, post: int, minute: int) -> int:
 @inline
 def _repeats(keys: Array, flags: Array, sources: Array, source: int, words: Array) -> bool:
     """Whether a post is `source` again. `sources[t]` is the post that last used the tokens `t - 1` and `t` together."""
-    shared = keywords = 0
+    shared = keywords = tags = 0
     first, last = len(keys), 0
     for token in range(len(keys)):
         if sources[token] == source or (token + 1 < len(keys) and sources[token + 1] == source):
             shared, keywords = shared + 1, keywords + (flags[token] & STOP == 0)
+            tags += flags[token] & TAG != 0
             first, last = min(first, token), token
-    if shared < SHARED_WORDS or keywords < SHARED_KEYWORDS or shared < SHARED_SHARE * (last - first + 1):
+    if shared + tags < SHARED_WORDS or keywords < SHARED_KEYWORDS or shared < SHARED_SHARE * (last - first + 1):
         return False
     own = own_keywords = 0
     for token in range(len(keys)):
-        if (token < first or token > last) and words[_slot(keys[token], _WORD_SLOTS)] == _check(keys[token]):
+        is_outside = (token < first or token > last) and not flags[token] & NUMBER
+        if is_outside and words[_slot(keys[token], _WORD_SLOTS)] == _check(keys[token]):
             own, own_keywords = own + 1, own_keywords + (flags[token] & STOP == 0)
     return (own < OWN_WORDS or own_keywords == 0) and shared >= 0.5 * len(keys)
 
@@ -108,6 +110,9 @@ def _find(tokens: Tokens, fingerprints: Array, seconds: Array, before: int, pair
             lead, known = lead + (earlier != 0) * (2 * (earlier == source) - 1), known + (earlier != 0)
         if lead and 2 * known >= SHARED_WORDS:
             copies[row] = _repeats(keys[start:end], flags[start:end], sources, source, words)
+            if copies[row] or 3 * lead >= end - start:  # Or a text's variants would split the next vote between them.
+                for token in range(start + 1, end):
+                    pairs[_slot(mix(keys[token - 1], keys[token]), _PAIR_SLOTS)].post = source
         for token in range(start, end):
             words[_slot(keys[token], _WORD_SLOTS)] = _check(keys[token])
     return copies

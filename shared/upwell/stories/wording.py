@@ -15,9 +15,8 @@ from upwell.model.language_codes import CODES, UNKNOWN
 from upwell.model.messages import Example
 from upwell.model.rules import Rules
 from upwell.stories.headlines import best_sentence, example_text
-from upwell.stories.words import DIGITS_BIT, words_of
+from upwell.stories.words import KIND_BITS, words_of
 from upwell.text.keywords import LONGEST_PHRASE, spell_few
-from upwell.text.markers import marker_words
 from upwell.text.tokenised_span import tokens_of_posts
 from upwell.text.tokens import JOINED
 
@@ -31,6 +30,7 @@ CLEAR = 0.6
 # Two posts say the same if they have this share of their words in common.
 SAME = 0.6
 _TRIED_AS_HEADLINE = 4
+_PARTICLES = (" off", " out", " down", " up")
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,6 @@ class Quote:
 
     example: Example
     headline: str
-
-
-@cache
-def _markers() -> frozenset[int]:
-    return frozenset(key & ~int(DIGITS_BIT) for key in marker_words())
 
 
 class Wording:
@@ -70,23 +65,22 @@ class Wording:
 
     def keywords(self, known: Collection[int] = ()) -> list[str]:
         """The best first, but those that are `known` already, mere numbers, and words like "breaking" last."""
-        spelled: dict[int, list[str]] = defaultdict(list)
+        spelled: dict[int, list[tuple[int, int]]] = defaultdict(list)
         for uses in self._uses:
             for key, token in uses.items():
-                spelled[key].append(self._spellings[token])
+                spelled[key].append((token, token))
         least = TELLING * max(self._weights.values())
         keys = [key for key, own in spelled.items() if len(own) > 1 and self._weights[key] >= least]
-        markers = _markers()
-        keys.sort(key=lambda key: (key in markers or key & 1, key in known, -self._weights[key], key))
+        keys.sort(key=lambda key: (key & int(KIND_BITS) != 0, key in known, -self._weights[key], key))
         phrases = self._phrases({key: len(spelled[key]) for key in keys})
         shown, taken = dict[str, str](), set[int]()
         for key in keys:
-            if key not in taken:
+            if key not in taken and len(shown) < KEYWORDS:
                 whole = next((own for own in phrases if key in own and taken.isdisjoint(own)), (key,))
-                spelling = mode(self._spell(phrases[whole]) if whole in phrases else spelled[key])
+                spelling = self._usual_spelling(phrases.get(whole, spelled[key]))
                 shown.setdefault(spelling.casefold().lstrip("#"), spelling)
                 taken.update(whole)
-        return list(shown.values())[:KEYWORDS]
+        return list(shown.values())
 
     def quotes(self) -> list[Quote]:
         """The post with the best headline, the earliest clear one, and the most central of those that differ."""
@@ -132,6 +126,14 @@ class Wording:
             run for run, own in extents.items() if len(own) >= max(2, TOGETHER * max(map(posts_with.__getitem__, run)))
         ]
         return {run: extents[run] for run in sorted(common, key=len, reverse=True)}
+
+    def _usual_spelling(self, extents: list[tuple[int, int]]) -> str:
+        """With the particle that mostly follows it, as in "sent off"."""
+        flags = self._tokens.flags
+        longer = [(first, last + 1) for first, last in extents if last + 1 < len(flags) and flags[last + 1] & JOINED]
+        spellings = self._spell(extents + longer)
+        verbs = [each for each in spellings[len(extents) :] if each.casefold().endswith(_PARTICLES)]
+        return mode(verbs if len(verbs) >= TOGETHER * len(extents) else spellings[: len(extents)])
 
     def _spell(self, extents: list[tuple[int, int]]) -> list[str]:
         return spell_few(self._tokens, np.array(extents, np.int64).reshape(-1, 2))

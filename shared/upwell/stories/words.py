@@ -1,16 +1,20 @@
 """The words that stories are made of: a post's keywords of one word, without handles, and with tags read as words."""
 
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from upwell.compiled import Array, inline, loop
+from upwell.compiled.hashing import find, index_of
+from upwell.text.markers import marker_words
 from upwell.text.plurals import singular_key
 from upwell.text.tags import TagParts, tag_parts
 from upwell.text.tokens import BLOCKED, HANDLE, NUMBER, STOP, TAG, WEAK, Tokens
 
-# The lowest bit of a word's key says that it is only digits, such as a match's minute. Such a word leads no story.
-DIGITS_BIT = np.uint64(1)
+# The lowest bits of a word's key say that it is only digits, such as a match's minute, or a marker, such as "breaking".
+# Neither leads a story, and a marker does not say which story a post is about.
+DIGITS_BIT, MARKER_BIT, KIND_BITS = np.uint64(1), np.uint64(2), np.uint64(3)
 _IS_CAPITAL = np.array([chr(code).isupper() for code in range(0x800)])
 _ZERO, _COLON = map(ord, "0:")
 
@@ -41,7 +45,22 @@ def words_of(tokens: Tokens, languages: Array) -> Words:
     ]
     words = Words._make([np.zeros(posts + 1, np.int64), *rows, np.zeros(posts, np.bool_), np.zeros(posts, np.int32)])
     _pick(tokens, parts, words)
+    _flag_markers(words.keys[: words.firsts[-1]], *_markers())
     return Words._make([words.firsts, *(column[: words.firsts[-1]] for column in rows), words.blocked, words.tags])
+
+
+@cache
+def _markers() -> tuple[Array, Array]:
+    """Their keys, and the `index_of` those."""
+    keys = np.array(sorted(marker_words()), np.uint64) & ~KIND_BITS
+    return keys, index_of(keys)
+
+
+@loop
+def _flag_markers(keys: Array, markers: Array, index: Array) -> None:
+    for row in range(len(keys)):
+        if find(index, markers, keys[row]) >= 0:
+            keys[row] |= MARKER_BIT
 
 
 @inline
@@ -72,10 +91,10 @@ def _pick(tokens: Tokens, parts: TagParts, words: Words) -> None:
             blocked[post] |= flags & BLOCKED != 0
             tags[post] += flags & TAG != 0
             while flags & TAG and part < len(parts.token) and parts.token[part] == token:
-                keys[size], spelled_by[size], capitals[size] = parts.key[part] & ~DIGITS_BIT, token, 0
+                keys[size], spelled_by[size], capitals[size] = parts.key[part] & ~KIND_BITS, token, 0
                 is_part[size] = not parts.whole[part]
                 size, part = size + 1, part + 1
-            keys[size], spelled_by[size] = singular_key(tokens, token) & ~DIGITS_BIT, token
+            keys[size], spelled_by[size] = singular_key(tokens, token) & ~KIND_BITS, token
             capitals[size] = _capital(tokens, token, token == tokens.firsts[post])
             if flags & NUMBER and _is_digits(tokens, token):
                 keys[size] |= DIGITS_BIT

@@ -14,6 +14,7 @@ from upwell.output.revisions import number_of
 from upwell.stories.archive import Archive, Told
 from upwell.stories.centres import COMPARED_POSTS
 from upwell.stories.recent_posts import RecentPosts
+from upwell.stories.tag_twins import are_twins
 from upwell.stories.tracker import Proposal, Tracker
 from upwell.stories.wording import EXAMPLES, Quote, Wording
 from upwell.text.blocking import blocked_or_hidden, has_blocked_term
@@ -65,6 +66,10 @@ class MessageWriter:
             first["synthetic"] = True
         self.threads[seat] = Thread(first)
         self._send_next(seat, "new", second, quotes, score=round(proposal.evidence, 1))
+
+    def seat_of_twin(self, keywords: list[str]) -> int | None:
+        """The open story that was told by the same words, but as a tag in place of plain ones or the reverse."""
+        return next((seat for seat, own in self.threads.items() if are_twins(keywords, own.first["keywords"])), None)
 
     def update(self, proposal: Proposal, wording: Wording, keywords: list[str]) -> None:
         self._tracker.accept(proposal, proposal.seat)
