@@ -216,6 +216,7 @@ def test_the_engine_goes_on_when_its_words_and_seats_are_all_taken():
         ),
         ("Marks &amp; Spencer shuts in #Elmwick", "Marks & Spencer shuts in #Elmwick"),
         ("12” of rain floods Elmwick", "12” of rain floods Elmwick"),
+        ("Elmwick win the cup final 2-1. Saw it at work", "Elmwick win the cup final 2-1."),
         ("-40 degrees in Elmwick", "-40 degrees in Elmwick"),
         (".@desk @ana: Elmwick has no power", "Elmwick has no power"),
         ("Wow! @desk Elmwick has no power", "Elmwick has no power"),

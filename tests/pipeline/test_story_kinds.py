@@ -93,3 +93,8 @@ def test_a_verb_keeps_its_particle():
     stream = Stream()
     stream.event(20, "Quillon", "sent off")
     assert [sorted(story["keywords"]) for story in stories(stream)] == [["Quillon", "sent off"]]
+
+
+def test_no_update_in_the_demo_repeats_its_storys_headline():
+    told = upwell.find_stories(upwell.demo_posts()).filter(pl.col("state") != "ended")
+    assert "update" in told["state"] and told.select("story", "headline").is_unique().all()

@@ -12,7 +12,7 @@ TELLING_LENGTH = 40
 _SENTENCE_END = re.compile(
     r"""
     (?<=[.!?…؟।]) (?<!\b\w\.) (?<!\b[A-Z][a-z]\.) (?<!\b(?:Mrs|Rep|Sen|Gov|Gen|Col|Sgt|Rev)\.) (?<!\bvs\.) \s+
-    | (?<=[。！？]) | \n | \s[|/]+\s
+    | (?<=\d[-:]\d\.) \s+ | (?<=[。！？]) | \n | \s[|/]+\s
     """,
     re.VERBOSE,
 )

@@ -21,6 +21,8 @@ from upwell.text.blocking import blocked_or_hidden, has_blocked_term
 
 KEYWORDS_IN_TITLE = 3
 _EARLIEST_READ, _LATEST_READ = 8, 20
+# An update is left out if its story was told under the same headline so many seconds before.
+_SAME_HEADLINE_SECONDS = 300
 _NO_TEXT: dict[str, Any] = {"title": "", "keywords": []}
 
 
@@ -73,10 +75,15 @@ class MessageWriter:
 
     def update(self, proposal: Proposal, wording: Wording, keywords: list[str]) -> None:
         self._tracker.accept(proposal, proposal.seat)
+        quotes = wording.quotes()
+        for told in self._archive.of_story(self.threads[proposal.seat].first["story"])[-1:]:
+            is_recent = proposal.second - seconds_of(told.bare["at"]) < _SAME_HEADLINE_SECONDS
+            if is_recent and told.quotes and told.quotes[0].headline == quotes[0].headline:
+                return
         news = {**_named(keywords), "score": round(proposal.evidence, 1)}
         if language := wording.language():
             news["lang"] = language
-        self._send_next(proposal.seat, "update", proposal.second, wording.quotes(), **news)
+        self._send_next(proposal.seat, "update", proposal.second, quotes, **news)
 
     def end(self, seat: int, second: int) -> None:
         if not self._seats["withdrawn"][seat]:
