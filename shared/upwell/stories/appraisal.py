@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from upwell.compiled import Array, inline, loop
 from upwell.model.language_codes import UNKNOWN
-from upwell.stories.bars import Bars, busy_at, busy_bar, common_bar, lone_bar, tired_at
+from upwell.stories.bars import Bars, busy_at, busy_bar, common_bar, tired_at
 from upwell.stories.centres import COMPARED_POSTS, row_in_centre, shared_words
 from upwell.stories.likeness import has_word, is_bridge, story_of
 from upwell.stories.memory import Memory, is_marker, post_numbered, second_of
@@ -95,9 +95,7 @@ def gather(memory: Memory, work: Workspace, rise: Any) -> tuple[int, int, float]
 
 
 @inline
-def _as_new_story(
-    memory: Memory, stories: OpenStories, rise: Any, members: Array, found: _Findings, bars: Bars
-) -> tuple[float, float]:
+def _as_new_story(memory: Memory, stories: OpenStories, rise: Any, found: _Findings, bars: Bars) -> tuple[float, float]:
     """The evidence for a new story, and the evidence that it needs."""
     status, evidence = stories.status[0], found.evidence
     if status.busy_at >= second_of(memory, rise.start) - bars.same_surge:
@@ -106,7 +104,7 @@ def _as_new_story(
     doubted = found.resembles or alone > bars.doubted_alone
     if rise.voices < max(min(LEAST_VOICES + found.busy - 1, bars.busy_voices), bars.doubted_voices * doubted):
         return evidence, math.inf
-    return evidence, found.needed * (1 + (lone_bar(memory, members, bars) - 1) * alone)
+    return evidence, found.needed * (1 + (bars.lone - 1) * alone)
 
 
 @inline
@@ -159,7 +157,7 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
     seat, resembles = story_of(memory, stories, members, shared, second, work.sums)
     found = _Findings(second, evidence, needed, surge, busy, company, distinct, resembles)
     if seat < 0:
-        evidence, needed = _as_new_story(memory, stories, rise, members, found, bars)
+        evidence, needed = _as_new_story(memory, stories, rise, found, bars)
     else:
         evidence, needed, growing = _as_update(memory, stories, work, rise, seat, found, bars)
         if evidence < needed and not growing:

@@ -19,7 +19,7 @@ class Bars(NamedTuple):
     update: float = 1.2
     stale: float = 1.5  # An update whose rise began before the story's last message.
     lone: float = 1.5  # A new story whose posts share nothing but one word.
-    replies: float = 1.8  # The same, if nearly all of them are replies.
+    replies: float = 1.8  # Nearly all of the posts are replies, which are mostly one conversation.
     echo: float = 1.2  # The posts say little but the same words.
     tagged: float = 3.0  # Most of the posts have `MANY_TAGS`.
     # Each recent message adds this share of the evidence for a rise that took `sudden_seconds`; more for a slower one.
@@ -70,21 +70,14 @@ def busy_bar(busy: float, took: int, bars: Bars) -> float:
 def common_bar(memory: Memory, members: Array, shared: Array, busy: float, took: int, bars: Bars) -> float:
     """The evidence that any message needs from the posts numbered `members`, which came within `took` seconds."""
     needed = busy_bar(busy, took, bars)
-    words = repeated = repeats = tagged = 0
+    words = repeated = repeats = tagged = replies = 0
     for member in members:
         words += post_numbered(memory, member).words
         tagged += post_numbered(memory, member).has_many_tags
+        replies += post_numbered(memory, member).is_reply
     for row in shared:
         if 2 * row.posts >= len(members):
             repeated, repeats = repeated + 1, repeats + row.posts
+    needed *= bars.replies if 4 * replies > 3 * len(members) else 1.0
     needed *= bars.tagged if 3 * tagged > 2 * len(members) else 1.0
     return bars.evidence * needed * (bars.echo if repeated >= 5 and repeats > 0.6 * words else 1.0)
-
-
-@inline
-def lone_bar(memory: Memory, members: Array, bars: Bars) -> float:
-    """What multiplies the bar if the posts share only one word."""
-    replies = 0
-    for member in members:
-        replies += post_numbered(memory, member).is_reply
-    return bars.lone * (bars.replies if 4 * replies > 3 * len(members) else 1.0)
