@@ -11,8 +11,10 @@ demo: install
 install: .venv/runtime.installed
 install-dev: .venv/dev.installed
 
+# Tests on Kafka mostly wait, so three files run at once. The demo first compiles the loops that they all need.
 test: install-dev
-	$(BIN)/pytest
+	$(BIN)/upwell detect --source demo > /dev/null
+	$(BIN)/pytest --numprocesses 3 --dist loadfile --no-loadscope-reorder
 
 lint: install-dev
 	$(BIN)/ruff check .
