@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import fcntl
+import itertools
 import os
 import shutil
 import signal
@@ -37,6 +38,10 @@ QUICK_TO_JOIN = {
     "broker.heartbeat.interval.ms": 500,
     "broker.session.timeout.ms": 4000,
 }
+# Ports that the system chooses could go to a connection before their server starts. These lie below them, and each of
+# pytest's workers has its own.
+_PORTS_EACH, _FIRST_PORT = 8, 12_000 + 4000 * (int(os.environ.get("PYTEST_XDIST_WORKER", "gw4")[2:]) % 5)
+_PORTS = itertools.cycle(range(_FIRST_PORT, _FIRST_PORT + 4000, _PORTS_EACH))
 
 
 class KafkaUnavailable(Exception):
@@ -66,8 +71,17 @@ def kafka_jars() -> Path:
 
 
 def free_ports(count: int) -> list[int]:
-    with contextlib.ExitStack() as held:
-        return [held.enter_context(socket.create_server(("127.0.0.1", 0))).getsockname()[1] for _ in range(count)]
+    """Each is followed by some more that are free, since `serve all` gives each service the next port."""
+    return list(itertools.islice(filter(_are_free, _PORTS), count))
+
+
+def _are_free(first: int) -> bool:
+    try:
+        for port in range(first, first + _PORTS_EACH):
+            socket.create_server(("127.0.0.1", port)).close()
+    except OSError:
+        return False
+    return True
 
 
 class Cluster:
