@@ -11,12 +11,13 @@ import polars as pl
 from upwell.compiled import Array, frozen, kernel, values
 from upwell.compiled.hashing import find, index_of, mix
 from upwell.model.language_codes import ANY_LANGUAGE
-from upwell.text.keywords import LANGUAGE_BITS, LONGEST_PHRASE, post_keywords, scratch_for, spell
+from upwell.text.keywords import LANGUAGE_BITS, LONGEST_PHRASE, post_keywords, scratch_for
+from upwell.text.packed import PackedPosts
 from upwell.text.tokenised_span import TokenisedPosts
 from upwell.text.tokens import STOP, Tokens
 
 # Some of a span's posts, and for each whether the story engine found it to be no voice.
-Part = tuple[TokenisedPosts, Array]
+Part = tuple[TokenisedPosts | PackedPosts, Array]
 
 # A keyword's spelling is chosen among so many of its first uses in a window.
 USES_SPELLED = 250
@@ -51,7 +52,7 @@ def _first_uses(parts: Sequence[Part], windows: Array, wanted: Array, index: Arr
             first, last = extents.T
             middle = np.where(tokens.flags[(first + last) // 2] & STOP, first, (first + last) // 2)
             words = {"first": tokens.keys[first], "middle": tokens.keys[middle], "last": tokens.keys[last]}
-            found.append(pl.DataFrame({"number": numbers.copy(), "spelling": spell(tokens, extents), **words}))
+            found.append(pl.DataFrame({"number": numbers.copy(), "spelling": tokenised.spell(extents), **words}))
     return pl.concat(found)
 
 

@@ -13,8 +13,9 @@ from upwell.model.spans import Piece
 from upwell.model.windows import DAY, iso
 from upwell.stages.day_tally import TALLIED, Tally, with_round
 from upwell.stages.withdrawals import withdrawals_in
+from upwell.text.token_sets import joined_tokens, posts_of
 from upwell.text.tokenised_span import tokens_of_posts
-from upwell.text.tokens import Tokens, joined_tokens, posts_of
+from upwell.text.tokens import Tokens
 
 # Posts wait, and are counted together once they reach this many or this much text, or when their day ends.
 ROUND, ROUND_BYTES = 100_000, 8 << 20

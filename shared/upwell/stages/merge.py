@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array
+from upwell.compiled import Array, values
 from upwell.model.messages import Story, StoryMessage, Window
 from upwell.model.spans import Piece, Span
 from upwell.model.windows import iso
@@ -17,9 +17,11 @@ from upwell.scoring.lists import KeywordLists, ListsState
 from upwell.scoring.scored import Candidates
 from upwell.scoring.second_look import Part
 from upwell.settings.detection import Ranking
+from upwell.stages.held import HeldPosts
 from upwell.stories.by_window import StoriesByWindow, WindowsState
 from upwell.stories.engine import EngineState, StoryEngine
 from upwell.stories.voices import Voices
+from upwell.stories.words import Words, words_of
 from upwell.text.tokenised_span import TokenisedPosts, tokenise_piece
 
 MOST_EMPTY_WINDOWS = 60
@@ -44,11 +46,12 @@ class MergeState:
 
 
 class ReadPiece(NamedTuple):
-    """A clean piece, its tokens, and for each post whether it is no voice."""
+    """A clean piece, its tokens, for each post whether it is no voice, and its words if stories are told."""
 
     piece: Piece
     tokenised: TokenisedPosts
     discounted: Array
+    words: Words | None = None
 
 
 class Merge:
@@ -61,7 +64,7 @@ class Merge:
         state = state or MergeState()
         self._ranking, self._last_with_posts, self._left_open = ranking, state.last_with_posts, state.stories
         self._voices, self._by_window = replace(state.voices), StoriesByWindow(ranking.window, state.by_window)
-        self._held: list[Part] = []
+        self._held = HeldPosts()
         self._latest: Piece | None = None
         self.lists = KeywordLists(ranking, state.lists or ListsState(state.noise))
         self.engine = StoryEngine(ranking, state.engine)
@@ -79,26 +82,25 @@ class Merge:
         tokenised = tokenise_piece(piece)
         if not self.lists.has_stories:
             return ReadPiece(piece, tokenised, np.zeros(len(piece.posts), np.bool_))
-        return ReadPiece(piece, tokenised, self._voices.discounted(piece.posts, tokenised.tokens))
+        words = words_of(tokenised.tokens, values(piece.posts["language"]))
+        return ReadPiece(piece, tokenised, self._voices.discounted(piece.posts, tokenised.tokens), words)
 
     def tell(self, read: ReadPiece, for_windows: bool = True) -> list[StoryMessage]:
-        if not self.lists.has_stories:
+        if read.words is None:
             return []
-        news = self.engine.take(*read)
+        news = self.engine.take(read.piece, read.tokenised, read.discounted, read.words)
         if for_windows:
             self._by_window.add(news, read.piece.events)
         return [told.message for _, told in news.told]
 
     def hold(self, read: ReadPiece) -> None:
         """Keep a piece for the second look at its span's keywords."""
-        posts = read.tokenised.posts["window", "voice", "language", "copy"]  # The tokens have the text.
-        if len(posts):
-            self._held.append((replace(read.tokenised, posts=posts), read.discounted))
+        self._held.add(read.tokenised, read.discounted)
         self._latest = read.piece
 
     def close(self, candidates: Sequence[Candidates]) -> list[Window]:
         """The windows of the span whose pieces it holds. Takes the candidates of every shard."""
-        held, self._held, closing, self._latest = self._held, [], self._latest, None
+        held, self._held, closing, self._latest = self._held.parts, HeldPosts(), self._latest, None
         assert closing and closing.closes
         span, size, silent_until = closing.closes, self._ranking.window, closing.silent_until
         lists = self.lists.rank_parts(candidates, held)

@@ -1,11 +1,11 @@
 """The packer: counts a span's keywords by window. The score says what counts: occurrences, or voices."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
-import polars as pl
 
-from upwell.compiled import Array, frozen, kernel, values
+from upwell.compiled import Array, kernel, values
 from upwell.model.language_codes import ANY_LANGUAGE
 from upwell.model.rules import Rules
 from upwell.model.spans import Span
@@ -13,7 +13,7 @@ from upwell.scoring.scored import TOTALS, UNDER_TODAYS_KEYS
 from upwell.scoring.scores import score_for
 from upwell.settings.detection import Ranking
 from upwell.stages.bags import Bag, BagSum
-from upwell.text.tokenised_span import TokenisedPosts, TokenisedSpan
+from upwell.text.tokenised_span import COUNTED, TokenisedPosts, TokenisedSpan, joined_posts
 
 # A batch has at least this many posts. Each batch looks through those before it, so batches grow with the span: each
 # is also at least a fixed share of the posts before it. On Kafka a replay must cut a span as the first try did, so a
@@ -34,7 +34,7 @@ class Packer:
         """Take the span's next posts."""
         if self._posts_waiting >= max(BATCH_POSTS, BATCH_SHARE * self._posts_counted):
             self._count(more_follow=True)
-        self._waiting.append(tokenised)
+        self._waiting.append(replace(tokenised, posts=tokenised.posts[COUNTED]))
         self._posts_waiting += len(tokenised.posts)
 
     def take(self) -> Bag | None:
@@ -48,7 +48,7 @@ class Packer:
         return self._counted.close(span)
 
     def _count(self, more_follow: bool) -> None:
-        batch = _joined(self._waiting)
+        batch = joined_posts(self._waiting)
         self._waiting, self._posts_waiting, self._posts_counted = [], 0, self._posts_counted + self._posts_waiting
         entries, firsts, weights = self._counter(batch, more_follow)
         for start, end in pairwise(firsts.tolist()):
@@ -62,22 +62,6 @@ def pack(tokenised: TokenisedSpan, ranking: Ranking) -> Bag:
     packer = Packer(ranking, tokenised.span.rules)
     packer.add(tokenised)
     return packer.close(tokenised.span)
-
-
-def _joined(parts: list[TokenisedPosts]) -> TokenisedPosts:
-    """Consecutive posts as one batch. It is only fit for counting: the tokens' spellings are not joined."""
-    parts = [part for part in parts if len(part.posts)] or parts[:1]
-    if len(parts) == 1:
-        return parts[0]
-    posts = pl.concat(part.posts.select("window", "language", "voice", "copy") for part in parts)
-    tokens = parts[0].tokens._replace(
-        firsts=np.cumsum(np.concatenate([[0], *(np.diff(part.tokens.firsts) for part in parts)])),
-        keys=np.concatenate([part.tokens.keys for part in parts]),
-        flags=np.concatenate([part.tokens.flags for part in parts]),
-    )
-    windows = np.unique(np.concatenate([part.windows for part in parts]))
-    firsts = np.append(posts["window"].to_numpy().searchsorted(windows), len(posts))
-    return TokenisedPosts(posts, tokens, frozen(windows), frozen(firsts))
 
 
 @kernel

@@ -7,10 +7,10 @@ Nearly all runs of words occur once. A run can reach the floor only if the two r
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, inline, kernel
-from upwell.compiled.hashing import HASH_SEED, absorb, mix, next_slot, slot_of, slots_for
+from upwell.compiled import Array, kernel
+from upwell.compiled.hashing import mix, next_slot, slot_of, slots_for
 from upwell.model.days import FLOOR, LONGEST_TERM, TERMS, USES
-from upwell.text.keywords import LANGUAGE_BITS, PHRASE_BIT, spell
+from upwell.text.keywords import LANGUAGE_BITS, PHRASE_BIT, spell, spelling_hash
 from upwell.text.tokens import BLOCKED, JOINED, STOP, WEAK, Tokens
 
 # An author counts once for a term. Where all posts come from a few authors, such as newspapers, that would leave no
@@ -138,16 +138,8 @@ def _tally(
             continue
         term.count, term.post, term.spent = term.count + 1, post, spent + 1
         if term.lead < _DECIDED:
-            spelling = _spelling_hash(tokens, start, start + size - 1)
+            spelling = spelling_hash(tokens, start, start + size - 1)
             if term.lead == 0:
                 term.start, term.spelling = start, spelling
             term.lead += 1 if term.spelling == spelling else -1
     return terms[:known], noted[:notes]
-
-
-@inline
-def _spelling_hash(tokens: Tokens, first: int, last: int) -> np.uint32:
-    state = HASH_SEED
-    for position in range(tokens.starts[first], tokens.starts[last] + tokens.sizes[last]):
-        state = absorb(state, tokens.data[position])
-    return np.uint32(mix(state, 0) >> np.uint64(32))

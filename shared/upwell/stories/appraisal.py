@@ -142,7 +142,8 @@ def appraise(memory: Memory, stories: OpenStories, work: Workspace, row: int, se
     if size < LEAST_VOICES:
         return False
     if distinct < 1:  # Someone used the word more than once.
-        rise.score, rise.voices = score_of(rise, rise.voices * distinct), round(rise.voices * distinct)
+        voices = rise.voices * distinct
+        rise.score, rise.voices = score_of(voices, rise.length, rise.pace, rise.earlier), round(voices)
     members, shared = work.found[: min(size, COMPARED_POSTS)], work.shared[:sharing]
     companions, company = _companions(memory, stories.rises, rise, shared)
     evidence = (rise.score + companions / 2) * surge

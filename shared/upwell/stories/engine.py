@@ -19,7 +19,7 @@ from upwell.stories.bars import Bars
 from upwell.stories.recent_posts import RecentPosts, Withdrawals
 from upwell.stories.scan import Arrivals
 from upwell.stories.tracker import NEVER, Proposal, Rows, Tracker
-from upwell.stories.words import words_of
+from upwell.stories.words import Words
 from upwell.stories.writer import MessageWriter, Thread
 from upwell.text.tokenised_span import TokenisedPosts
 
@@ -82,12 +82,12 @@ class StoryEngine:
         voices = self._tracker.stories.seats["voices"].tolist()
         return {thread.first["story"]: voices[seat] for seat, thread in self._writer.threads.items()}
 
-    def take(self, piece: Piece, tokenised: TokenisedPosts, discounted: Array) -> News:
+    def take(self, piece: Piece, tokenised: TokenisedPosts, discounted: Array, words: Words) -> News:
         """Take a piece's posts and events, and decide every second that is over."""
         self._follow_rules(piece.rules)
         self._writer.synthetic = piece.synthetic
-        arrivals = self._arrivals(tokenised, discounted)
-        self._recent.add(piece.posts, arrivals.passed_over)
+        arrivals = self._arrivals(piece.posts, discounted, words)
+        self._recent.add(piece.posts, tokenised.tokens, words, arrivals.passed_over)
         for second, action, name, author in piece.events.select("second", "action", "id", "author").iter_rows():
             self._events.append((max(second, self._decided + 1), action, name, author))
         known = [self._decided, -NEVER if piece.decided is None else piece.decided, *(arrivals.seconds[-1:] - 1)]
@@ -99,12 +99,12 @@ class StoryEngine:
 
     def _follow_rules(self, rules: Rules) -> None:
         before, self._writer.rules = self._writer.rules, rules
-        if rules != before and _block_list(rules) != _block_list(before):
-            self._writer.apply_block_list(self._decided + 1)
+        if rules != before:
+            self._recent.forget_tokens()
+            if _block_list(rules) != _block_list(before):
+                self._writer.apply_block_list(self._decided + 1)
 
-    def _arrivals(self, tokenised: TokenisedPosts, discounted: Array) -> Arrivals:
-        posts = tokenised.posts
-        words = words_of(tokenised.tokens, languages := values(posts["language"]))
+    def _arrivals(self, posts: pl.DataFrame, discounted: Array, words: Words) -> Arrivals:
         return Arrivals(
             words,
             discounted | words.blocked,  # Or a blocked story would come back under its other words.
@@ -112,7 +112,7 @@ class StoryEngine:
             values(posts["window"]),
             values(posts["place"]),
             values(posts["voice"]),
-            languages,
+            values(posts["language"]),
             values(posts["text"].str.starts_with("@")),
             values(posts["text"].str.len_bytes()),
         )

@@ -117,10 +117,9 @@ def _before(posts: Array, uses: Array, size: int, mark: int, length: int, first_
 
 
 @inline
-def score_of(rise: Any, voices: float) -> float:
-    """A rise's score if it had so many voices."""
-    share = (rise.pace + voices / rise.length) / 2
-    return surprise(voices, rise.pace * rise.length, rise.earlier) * crowding(share)
+def score_of(voices: float, length: float, pace: float, earlier: float) -> float:
+    """The score of so many voices in `length` posts, where `earlier` uses predict `pace` uses a post."""
+    return surprise(voices, pace * length, earlier) * crowding((pace + voices / length) / 2)
 
 
 @inline
@@ -143,7 +142,7 @@ def look_back(memory: Memory, slot: int, rise: Any, posts: Array, uses: Array) -
         if lately_pace > pace:
             pace, earlier = lately_pace, lately
         stretch = length * count / (count - 1)  # It begins and ends with a use, so it is too short by one gap.
-        score = surprise(count, pace * stretch, earlier) * crowding((pace + count / stretch) / 2)
+        score = score_of(count, stretch, pace, earlier)
         if score > rise.score:
             rise.start, rise.voices, rise.score = posts[mark], count, score
             rise.pace, rise.earlier, rise.length = pace, earlier, stretch
@@ -169,7 +168,7 @@ def sharpest(memory: Memory, rise: Any, since: int, first_post: int, posts: Arra
         if not earlier:
             pace, earlier = (rise.pace, rise.earlier) if before == 3 * length else (UNSEEN_USES / before, UNSEEN_USES)
         pace, stretch = max(pace, rise.pace), length * count / (count - 1)
-        jump = surprise(count, pace * stretch, earlier) * crowding((pace + count / stretch) / 2)
+        jump = score_of(count, stretch, pace, earlier)
         if jump > best:
             best, start = jump, posts[mark]
     return best, start

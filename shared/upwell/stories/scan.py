@@ -158,13 +158,16 @@ def advance(
     `seconds` are the last one in which to only learn, the last one to decide, and the last one to take posts of.
     """
     status, (silent_until, decide_until, take_until) = stories.status[0], seconds
+    least, least_second = 0.0, 0
     while max(work.logged[0], work.logged[1]) < LOGGED:
         open_second = post_numbered(memory, memory.clock[0].post - 1).second
         waiting = row < len(arrivals.seconds) and arrivals.seconds[row] <= take_until
         if waiting and not (status.rises and arrivals.seconds[row] > open_second):
-            if not arrivals.passed_over[row]:
+            if not least or arrivals.seconds[row] != least_second:
                 # While the bar is high, weak rises could not be told, and are not worth the time.
-                least = LEAST_RISE * busy_bar(busy_at(status, arrivals.seconds[row]), 0, bars)
+                least_second = arrivals.seconds[row]
+                least = LEAST_RISE * busy_bar(busy_at(status, least_second), 0, bars)
+            if not arrivals.passed_over[row]:
                 _take(memory, stories, work, arrivals, row, least)
             row += 1
         elif not status.rises or open_second > decide_until:

@@ -119,9 +119,10 @@ def absorb(
     own.learned, own.learned_at = own.learned + compared, second
     for member in members[::-1]:
         post = post_numbered(memory, member)
-        best, fit = best_fit(memory, stories.centres, post, work.sums)
-        if post.story != own.story and (told or (best == seat and fit >= FITS)):
-            join(stories, work, seat, post, second)
+        if post.story != own.story:
+            best, fit = (seat, FITS) if told else best_fit(memory, stories.centres, post, work.sums)
+            if best == seat and fit >= FITS:
+                join(stories, work, seat, post, second)
     for row in shared:
         if 2 * row.posts >= compared:
             memory.words[row.word].explained = memory.clock[0].post

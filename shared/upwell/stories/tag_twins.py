@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 
 # So many characters of a tag may be left over, such as the "in" of "#fireinelmwick".
 _LEFT_OVER = 2
@@ -14,14 +15,22 @@ def are_twins(keywords: Sequence[str], others: Sequence[str]) -> bool:
     >>> are_twins(["#ELMWICKFIRE"], ["Elmwick", "big fire"]), are_twins(["#elmwickfair"], ["Elmwick", "fire"])
     (True, False)
     """
-    return _spells(keywords, others) or _spells(others, keywords)
+    (tags, words), (other_tags, other_words) = _tags_and_words(*keywords), _tags_and_words(*others)
+    return _spells(tags, other_words) or _spells(other_tags, words)
 
 
-def _spells(tags: Sequence[str], keywords: Sequence[str]) -> bool:
-    for tag in (tag[1:].casefold() for tag in tags if tag[0] == "#"):
-        rest, used = tag, 0
-        for word in sorted(_WORD.findall(" ".join(keywords).casefold()), key=len, reverse=True):
-            rest, used = rest.replace(word, "", 1), used + (word in rest)
+@lru_cache(maxsize=1024)  # Each new story is compared with every open one.
+def _tags_and_words(*keywords: str) -> tuple[list[str], list[str]]:
+    tags = [tag[1:].casefold() for tag in keywords if tag[0] == "#"]
+    return tags, sorted(_WORD.findall(" ".join(keywords).casefold()), key=len, reverse=True)
+
+
+def _spells(tags: list[str], words: list[str]) -> bool:
+    for rest in tags:
+        used = 0
+        for word in words:
+            if word in rest:
+                rest, used = rest.replace(word, "", 1), used + 1
         if used > 1 and len(rest) <= _LEFT_OVER:
             return True
     return False

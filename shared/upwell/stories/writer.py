@@ -47,10 +47,10 @@ class MessageWriter:
 
     def wording(self, places: np.ndarray, weights: dict[int, float], least: int = EXAMPLES) -> Wording | None:
         """From the first and the latest of some posts, or None if too few of them may be shown."""
-        posts = self._recent.that_may_be_shown(places, self.rules)
-        if len(posts) > _EARLIEST_READ + _LATEST_READ:
-            posts = pl.concat([posts[:_EARLIEST_READ], posts[-_LATEST_READ:]])
-        return Wording(posts, weights, self.rules) if len(posts) >= least else None
+        places = self._recent.that_may_be_shown(places, self.rules)
+        if len(places) > _EARLIEST_READ + _LATEST_READ:
+            places = np.concatenate([places[:_EARLIEST_READ], places[-_LATEST_READ:]])
+        return Wording(self._recent.excerpts(places, self.rules), weights) if len(places) >= least else None
 
     def begin(self, proposal: Proposal, seat: int, number: int, wording: Wording, keywords: list[str]) -> None:
         second, quotes = proposal.second, wording.quotes()

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from upwell.compiled import Array, inline, kernel, longest_stretch, strings
-from upwell.compiled.hashing import mix
+from upwell.compiled.hashing import HASH_SEED, absorb, mix
 from upwell.text.prepare import WORD_GAP
 from upwell.text.tokens import BLOCKED, JOINED, STOP, WEAK, Tokens
 
@@ -68,29 +68,48 @@ def post_keywords(tokens: Tokens, post: int, keys: Array, extents: Array) -> int
     return int(np.int64(count))
 
 
+@inline
+def spelling_hash(tokens: Tokens, first: int, last: int) -> np.uint32:
+    """A hash of the bytes from one token to another."""
+    state = HASH_SEED
+    for position in range(tokens.starts[first], tokens.starts[last] + tokens.sizes[last]):
+        state = absorb(state, tokens.data[position])
+    return np.uint32(mix(state, 0) >> np.uint64(32))
+
+
 def spell(tokens: Tokens, extents: Array) -> pl.Series:
     """Runs of tokens as their posts spelled them, with single spaces."""
-    return strings(*_copy_out(tokens, np.ascontiguousarray(extents)))
+    return strings(*_spelled(tokens, np.ascontiguousarray(extents)))
 
 
 def spell_few(tokens: Tokens, extents: Array) -> list[str]:
     """The same as a list, for so few that making a column would take longer than spelling them."""
-    data, offsets = _copy_out(tokens, extents)
+    data, offsets = _spelled(tokens, extents)
     whole = data.tobytes()
     return [whole[start:end].decode() for start, end in pairwise(offsets.tolist())]
 
 
 @kernel
-def _copy_out(tokens: Tokens, extents: Array) -> tuple[Array, Array]:
-    """The spellings from token `extents[r, 0]` to token `extents[r, 1]`, as the bytes and offsets of `strings`."""
-    starts = tokens.starts[extents[:, 0]]
-    ends = tokens.starts[extents[:, 1]] + tokens.sizes[extents[:, 1]]
-    data, offsets = np.empty((ends - starts).sum(), np.uint8), np.zeros(len(extents) + 1, np.int64)
-    size = 0
+def _spelled(tokens: Tokens, extents: Array) -> tuple[Array, Array]:
+    """`copy_out` for the spellings from token `extents[r, 0]` to token `extents[r, 1]`."""
+    starts, ends = np.empty(len(extents), np.int64), np.empty(len(extents), np.int64)
     for row in range(len(extents)):
+        first, last = extents[row, 0], extents[row, 1]
+        starts[row], ends[row] = tokens.starts[first], tokens.starts[last] + tokens.sizes[last]
+    return copy_out(tokens.data, starts, ends)
+
+
+@kernel
+def copy_out(text: Array, starts: Array, ends: Array) -> tuple[Array, Array]:
+    """Each `text[starts[r]:ends[r]]` with single spaces, as the bytes and offsets that `strings` takes."""
+    room = size = 0
+    for row in range(len(starts)):
+        room += ends[row] - starts[row]
+    data, offsets = np.empty(room, np.uint8), np.zeros(len(starts) + 1, np.int64)
+    for row in range(len(starts)):
         for position in range(starts[row], ends[row]):
-            byte = max(tokens.data[position], 32)
-            if tokens.data[position] != _GAP and not (byte == 32 and data[size - 1] == 32):
+            byte = max(text[position], 32)
+            if text[position] != _GAP and not (byte == 32 and data[size - 1] == 32):
                 data[size] = byte
                 size += 1
         offsets[row + 1] = size

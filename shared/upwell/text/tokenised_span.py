@@ -9,8 +9,13 @@ import polars as pl
 from upwell.compiled import Array, frozen, values
 from upwell.model.rules import Rules
 from upwell.model.spans import Piece, Span, joined
+from upwell.text.keywords import spell
 from upwell.text.marking import mark
+from upwell.text.token_sets import joined_tokens
 from upwell.text.tokens import Tokens, tokenise
+
+# All that counting needs of a clean post, besides its tokens.
+COUNTED = ["window", "voice", "language", "copy"]
 
 
 @dataclass(frozen=True)
@@ -21,6 +26,9 @@ class TokenisedPosts:
     tokens: Tokens
     windows: Array
     firsts: Array
+
+    def spell(self, extents: Array) -> pl.Series:
+        return spell(self.tokens, extents)
 
 
 @dataclass(frozen=True)
@@ -38,8 +46,19 @@ def tokens_of_posts(posts: pl.DataFrame, rules: Rules) -> Tokens:
 
 def tokenise_piece(piece: Piece) -> TokenisedPosts:
     """Takes a clean piece whose posts are in stream order, as `joined` gives them."""
-    posts = piece.posts
-    tokens = tokens_of_posts(posts, piece.rules)
+    return _by_window(piece.posts, tokens_of_posts(piece.posts, piece.rules))
+
+
+def joined_posts(parts: Sequence[TokenisedPosts]) -> TokenisedPosts:
+    """Consecutive posts as one batch."""
+    if len(parts) == 1:
+        return parts[0]
+    return _by_window(
+        pl.concat((part.posts for part in parts), rechunk=True), joined_tokens([part.tokens for part in parts])
+    )
+
+
+def _by_window(posts: pl.DataFrame, tokens: Tokens) -> TokenisedPosts:
     window_of_post = posts["window"].to_numpy()
     firsts = np.flatnonzero(np.diff(window_of_post, prepend=window_of_post[:1] - 1))
     return TokenisedPosts(posts, tokens, frozen(window_of_post[firsts]), frozen(np.append(firsts, len(posts))))

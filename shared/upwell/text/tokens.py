@@ -1,14 +1,12 @@
 """The tokeniser. A token is a hash of a folded word, and the place of its real spelling."""
 
-from collections.abc import Sequence
 from functools import reduce
-from itertools import accumulate
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, buffers, frozen, inline, longest_stretch, loop
+from upwell.compiled import Array, buffers, inline, longest_stretch, loop
 from upwell.compiled.hashing import HASH_SEED, absorb, mix
 from upwell.text import characters
 from upwell.text.characters import ACCENT, CODE_BITS, DIGIT, IGNORED, LAST_LATIN_OR_GREEK, LETTER, SIGN, SPACE, decode
@@ -49,25 +47,6 @@ class Tokens(NamedTuple):
     starts: Array
     sizes: Array
     flags: Array
-
-
-def posts_of(tokens: Tokens, first: int, end: int) -> Tokens:
-    """The tokens of the posts from `first` up to `end`, without a copy."""
-    rows, firsts = slice(tokens.firsts[first], tokens.firsts[end]), tokens.firsts[first : end + 1]
-    return Tokens._make([tokens.data, firsts - firsts[0], *(column[rows] for column in tokens[2:])])
-
-
-def joined_tokens(parts: Sequence[Tokens]) -> Tokens:
-    """The tokens of all the parts' posts, in turn."""
-    if len(parts) == 1:
-        return parts[0]
-    shifts = accumulate((len(part.data) for part in parts), initial=0)
-    shifted = [
-        part._replace(firsts=np.diff(part.firsts), starts=part.starts + shift)
-        for part, shift in zip(parts, shifts, strict=False)
-    ]
-    whole = Tokens._make(map(np.concatenate, zip(*shifted, strict=True)))
-    return whole._replace(data=frozen(whole.data), firsts=np.append(0, np.cumsum(whole.firsts)))
 
 
 def tokenise(texts: pl.Series, replies: bool = True) -> Tokens:
