@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from icu4py.breakers import WordBreaker
 
-from tests.support.streams import NOON, Stream, detect, keywords
+from tests.support.streams import NOON, Stream, detect, keywords, vocabulary
 from tests.support.words import spellings
 from upwell.model.posts import CONTENT, as_posts
 from upwell.text.prepare import WORD_GAP, prepare
@@ -107,11 +107,12 @@ def test_a_name_bursts_inside_sentences(lang, name, sentences):
     stream = Stream(minutes=15)
     for minute in range(15):
         stream.chatter(minute, 40, lang)
+    # A long sentence said again is a copy, unless its author adds two everyday words that the earlier post lacks.
+    everyday = vocabulary(180, lang)
     for number in range(60):
-        stream.post(14, f"{sentences[number % 4].format(name)} {stream.words(2, lang)}", lang=lang)
+        stream.post(14, " ".join([sentences[number % 4].format(name), *everyday[number::60]]), lang=lang)
     [best, *_] = stream.detect()[14]["bursts"]
-    assert best["keyword"] == name
-    assert 55 <= best["count"] <= 60  # A long sentence with two unheard-of words after it is a template.
+    assert (best["keyword"], best["count"]) == (name, 60)
 
 
 def prepared_alone(text):
