@@ -1,7 +1,6 @@
 """`upwell adjust`."""
 
 from dataclasses import fields
-from datetime import UTC, datetime
 from typing import Any
 
 import click
@@ -9,7 +8,7 @@ import click
 from upwell.model.errors import UpwellError
 from upwell.model.rules import Adjustments
 from upwell.model.windows import iso
-from upwell.settings.detection import Filtering, Ranking, language_codes
+from upwell.settings.detection import Filtering, Ranking, language_codes, moment
 from upwell_services.cli.options import Parsed, settings
 from upwell_services.kafka.settings import Kafka
 
@@ -26,23 +25,13 @@ def _languages(text: str) -> tuple[str, ...]:
     return () if text.lower() == "all" else language_codes(text)
 
 
-def _unix_second(text: str) -> int:
-    try:
-        time = datetime.fromisoformat(text)
-    except ValueError:
-        raise ValueError(f"{text!r} is not a time such as 2030-05-04T09:00Z") from None
-    return int((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp())
-
-
 @click.command()
 @_flag("threshold")
 @_flag("top")
 @_flag("sensitivity")
 @click.option("--languages", type=Parsed(_languages), metavar="CODES", help="Keep only these, such as en,es, or all.")
 @click.option("--per-language/--no-per-language", default=None, help="Add a ranking for each language, or stop.")
-@click.option(
-    "--from", "start", type=Parsed(_unix_second), metavar="TIME", help="In stream time. [default: next window]"
-)
+@click.option("--from", "start", type=Parsed(moment), metavar="TIME", help="In stream time. [default: next window]")
 @settings(Kafka)
 def adjust(start: int | None, kafka: Kafka, **values: Any) -> None:
     """Change settings of a pipeline on Kafka while it runs, from the start of a window."""
