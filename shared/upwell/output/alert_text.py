@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from upwell.output.alerts import Alert
-from upwell.output.display import printable
+from upwell.output.display import printable, shortened
 
 LONGEST_LINK = 500
 
@@ -22,8 +22,7 @@ def _inert(text: str, longest: int) -> str:
     >>> _inert("<!channel> @here **now** [safe](https://example.org) a_b _c_", 100)
     '‹!channel› ＠here ∗∗now∗∗ ［safe］(https:∕∕example.org) a_b ＿c＿'
     """
-    text = printable(text).strip()
-    short = text if len(text) <= longest else f"{text[: longest - 1]}…"
+    short = shortened(printable(text).strip(), longest)
     return _EMPHASIS.sub("＿", short.translate(_LOOK_ALIKES).replace("://", ":∕∕"))
 
 

@@ -1,4 +1,4 @@
-"""Keeps post text from acting on a terminal or a log."""
+"""Keeps post text from acting on a terminal or a log, or from flooding it."""
 
 import re
 
@@ -13,3 +13,11 @@ def printable(text: str) -> str:
     'a [2J b'
     """
     return _ACTIVE.sub(" ", text)
+
+
+def shortened(text: str, longest: int) -> str:
+    """
+    >>> shortened("earthquake", 6), shortened("flood", 6)
+    ('earth…', 'flood')
+    """
+    return text if len(text) <= longest else f"{text[: longest - 1]}…"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from upwell.output.display import printable
+from upwell.output.display import printable, shortened
 from upwell.relations.heights import heights
 from upwell.relations.messages import Relation
 
@@ -52,7 +52,7 @@ def relation_table(relations: Sequence[Relation], whole: bool = False) -> str:
         for pair in pairs:
             lines += _pair_lines(pair, leads)
         quoted = [post["text"] for post in pairs[0].get("examples", []) if number and "text" in post]
-        lines += [f"{'':7}“{_cut(text)}”" for text in quoted]
+        lines += [f"{'':7}“{shortened(text, LONGEST_LINE)}”" for text in quoted]
     if left := len(relations) - sum(map(len, shown.values())):
         lines += ["", f"{left:,} weaker pairs are left out here. The formats csv and jsonl list them all."]
     return "\n".join(map(printable, lines))
@@ -63,11 +63,7 @@ def _heading(pairs: Sequence[Relation]) -> str:
         return "In no group"
     subject = pairs[0]["subject"]
     others = dict.fromkeys(term for pair in pairs for term in (pair["a"], pair["b"]) if term != subject)
-    return _cut(f"{pairs[0]['group']}. {subject}: {', '.join(others)}")
-
-
-def _cut(text: str) -> str:
-    return text if len(text) <= LONGEST_LINE else f"{text[: LONGEST_LINE - 1]}…"
+    return shortened(f"{pairs[0]['group']}. {subject}: {', '.join(others)}", LONGEST_LINE)
 
 
 def _pair_lines(pair: Relation, leads: int) -> list[str]:
