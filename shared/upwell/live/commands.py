@@ -50,20 +50,17 @@ class Decisions:
     def with_change(self, change: Change, open_window: int | None) -> "Decisions":
         changes = sorted([*self.changes, change], key=lambda each: (each.window is not None, each.window))
         if len(changes) > CHANGES_KEPT and changes[1].applies_in(open_window):
-            changes[:2] = [replace(changes[1], adjustments=_overlaid(changes[0].adjustments, changes[1].adjustments))]
+            first, second = changes[:2]
+            changes[:2] = [replace(second, adjustments=second.adjustments.applied_to(first.adjustments))]
         return replace(self, changes=tuple(changes))
 
     def applied_to(self, rules: Rules, window: int | None) -> Rules:
         """The rules, with the adjustments that are in force in a window."""
         for change in self.changes:
             if change.applies_in(window):
-                rules = replace(rules, adjustments=_overlaid(rules.adjustments, change.adjustments))
+                rules = replace(rules, adjustments=change.adjustments.applied_to(rules.adjustments))
         return rules
 
     def next_change(self, window: int, limit: int) -> int:
         """The first window after this one in which a change applies, or `limit` if that comes sooner."""
         return min([limit, *(each.window for each in self.changes if each.window is not None and each.window > window)])
-
-
-def _overlaid(earlier: Adjustments, later: Adjustments) -> Adjustments:
-    return later.applied_to(earlier)
