@@ -52,8 +52,8 @@ def slow_the_listener():
 
     read_in_order = files.read_in_order
 
-    def in_small_batches(*args):
-        for batch in read_in_order(*args):
+    def in_small_batches(*args, **more):
+        for batch in read_in_order(*args, **more):
             yield Batch(rejected=batch.rejected)
             start = 0
             while start < len(batch.posts):

@@ -12,7 +12,7 @@ from confluent_kafka.admin import AdminClient
 from tests.kafka import streams
 from tests.kafka.pipeline import Pipeline, once_each, until
 from tests.support.broker import free_ports
-from tests.support.live_servers import Script, iso, jetstream_frame, serving, serving_bluesky
+from tests.support.live_servers import Script, iso, jetstream_frame, mastodon_status, serving, serving_bluesky
 
 
 def fresh(name, count):
@@ -140,6 +140,20 @@ def test_history_then_bluesky_counts_each_post_once_through_a_restart(brokers, t
         listener = pipeline.start("listener", history).await_ready()
         assert sum(window["posts"] for window in windows_until(pipeline, time.time() + 2)) == len(ages) + 1
         assert "added 0 posts" in listener.log and not pipeline.values("dead") and not bluesky.look_ups
+
+
+def test_exports_and_a_sender_overlap_and_count_each_status_once(brokers, tmp_path):
+    [port], now = free_ports(1), time.time()
+    statuses = [mastodon_status(id, now + id) for id in range(5)]
+    first, second = (streams.write(tmp_path / f"{count}.jsonl", statuses[:count]) for count in (2, 4))
+    lines, http = list(map(orjson.dumps, statuses)), ["--source", "http", "--http-port", port]
+    with Pipeline(brokers, tmp_path, window="1d", partitions=1) as pipeline:
+        assert "added 2 posts" in pipeline.run("serve", "listener", first, "--keep-open").stderr
+        listener = pipeline.start("listener", *http).await_ready()
+        assert post(port, lines[:3])["accepted"] == 1
+        listener.end()
+        listener = pipeline.start("listener", second, *http).await_ready()
+        assert "added 1 posts" in listener.log and post(port, lines)["accepted"] == 1
 
 
 def test_running_services_pick_up_a_changed_block_list(brokers, tmp_path):

@@ -9,8 +9,20 @@ import polars as pl
 import pytest
 
 from tests.support.broker import free_ports
-from tests.support.live_servers import iso, jetstream_frame, post, serving_bluesky
+from tests.support.live_servers import (
+    STALL,
+    Script,
+    iso,
+    jetstream_frame,
+    mastodon_event,
+    mastodon_status,
+    post,
+    serving,
+    serving_bluesky,
+    x_line,
+)
 from upwell.live.input import Input, InputState
+from upwell.live.memory import Seen, hash_ids
 from upwell.model import wire
 from upwell.model.errors import UpwellError
 from upwell.model.rules import Rules
@@ -20,6 +32,12 @@ from upwell.settings.reading import Reading
 from upwell.stages.sequence import Sequencer
 
 NOON = 1_700_000_000 // 3600 * 3600
+# On these platforms it is not the id that tells a repeat.
+RECORDS = {
+    "bluesky": jetstream_frame,
+    "mastodon": lambda id, at: json.dumps(mastodon_status(id, at)),
+    "x": lambda id, at: x_line(id, at, first_id=id + 100),
+}
 
 
 class Stream:
@@ -37,6 +55,22 @@ class Stream:
         path = self.folder / name
         path.write_bytes(b"\n".join(post(str(at), at, f"file {at}") for at in times))
         return str(path)
+
+    def export(self, records):
+        (path := self.folder / "export").write_text("\n".join(records))
+        return str(path)
+
+    def listen(self, source, records, *files, until):
+        """Runs a source whose server sends these records."""
+        path, sent = {
+            "bluesky": ("/subscribe", records),
+            "mastodon": ("/api/v1/streaming/public", [mastodon_event("update", json.loads(each)) for each in records]),
+            "x": ("/2/tweets/search/stream", records),
+        }[source]
+        with serving({path: Script([*sent, STALL], websocket=source == "bluesky").handle}) as address:
+            urls = dict.fromkeys(("bluesky_api_url", "mastodon_url", "x_url"), f"http://{address}")
+            urls["bluesky_url"] = f"ws://{address}"
+            self.run(*files, until=until, source=(source,), mastodon_token="t", x_token="t", bluesky_history=0, **urls)
 
     def run(self, *files, until=None, word_lists=None, **live):
         source = Input(files, Live(**live), Reading(), word_lists or WordLists(), self.state)
@@ -144,6 +178,49 @@ def test_a_sender_may_repeat_the_last_posts_of_the_history(stream):
         list(steps)
     with answer.result() as response:
         assert json.load(response) == {"accepted": 1, "rejected": 0, "errors": []}
+
+
+@pytest.mark.parametrize("source", RECORDS)
+@pytest.mark.parametrize("in_one_run", [True, False])
+def test_a_source_may_repeat_the_last_posts_of_its_own_export(stream, source, in_one_run):
+    now = time.time()
+    records = [RECORDS[source](id, now - 30 + id) for id in (1, 2, 3)]
+    files = [stream.export(records[:2])]
+    if not in_one_run:
+        stream.run(files.pop())
+    stream.listen(source, records, *files, until="post 3")
+    assert (stream.posts["text"].to_list(), stream.rejected) == (["post 1", "post 2", "post 3"], [])
+
+
+@pytest.mark.parametrize("source", RECORDS)
+def test_an_export_may_repeat_what_its_source_put_in_the_open_window(stream, source):
+    now, stream.sequencer = time.time(), Sequencer(10**9)
+    records = [RECORDS[source](id, now - 30 + id) for id in (1, 2, 3)]
+    stream.listen(source, records[:2], until="post 2")
+    stream.run(stream.export(records))
+    assert (stream.posts["text"].to_list(), stream.rejected) == (["post 1", "post 2", "post 3"], [])
+
+
+def test_a_source_may_repeat_an_early_post_of_a_long_open_window(stream):
+    now, stream.sequencer = time.time(), Sequencer(10**9)
+    records = [x_line(id, now - age) for id, age in [(1, 3000), (2, 10), (3, 5)]]
+    stream.listen("x", records, stream.export(records[:2]), until="post 3")
+    assert stream.posts["text"].to_list() == ["post 1", "post 2", "post 3"]
+
+
+def test_a_run_of_files_keeps_only_the_ids_that_a_source_could_repeat(stream):
+    now = int(time.time())
+    stream.state = InputState(seen=[Seen(now - 90_000, hash_ids(["old"]))])
+    stream.run(stream.file("a", [now - 80_000]))
+    stream.run(stream.file("b", [now - 60]))
+    assert [seen.at for seen in stream.state.seen] == [now - 60]
+
+
+def test_files_that_number_their_rows_do_not_repeat_each_other(stream):
+    now, stream.sequencer = time.time(), Sequencer(10**9)
+    for text, age in [("first", 20), ("second", 10)]:
+        stream.run(stream.export([post("1", now - age, text).decode()]))
+    assert stream.posts["text"].to_list() == ["first", "second"]
 
 
 def test_the_block_list_names_bluesky_authors_by_handle(stream, tmp_path):

@@ -2,11 +2,14 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, closing
+from itertools import takewhile
 
 import polars as pl
 
 from upwell.live.files import IDENTITY, FileIntake
 from upwell.live.fingerprints import fingerprint
+from upwell.live.memory import Seen
+from upwell.model import wire
 from upwell.model.posts import SCHEMA
 from upwell.model.rules import Rules
 from upwell.model.spans import Piece
@@ -15,7 +18,7 @@ from upwell.settings.live import Live
 from upwell.settings.reading import Reading
 from upwell_services.kafka.collector import Collector
 from upwell_services.listener.commands import CommandFollower
-from upwell_services.listener.journal import Journal
+from upwell_services.listener.journal import IDS, Journal
 from upwell_services.runtime.lifecycle import Lifecycle
 from upwell_services.runtime.reading_meter import reported
 
@@ -32,15 +35,17 @@ def listen_to_files(
 ) -> bool:
     """Returns whether the files were read to their end. The journal takes over at the first post that can count."""
     sequencer, commands = journal.sequencer, None
-    intake = FileIntake(paths, fingerprint(paths, reading), sequencer, live.max_lateness if live.source else 0)
+    intake = FileIntake(paths, fingerprint(paths, reading), sequencer, live)
+    stored: dict[int, Seen] = {}
     with ExitStack() as stack:
-        for whole in reported(read_in_order(paths, reading, BATCH_GROWTH)):
+        for whole in reported(read_in_order(paths, reading, BATCH_GROWTH, keyed=True)):
             lifecycle.beat("listener")
             if lifecycle.stopping.is_set():
                 return False
             if commands is None and intake.would_reach_open_window(whole):
                 journal.take_over()
                 commands = stack.enter_context(closing(CommandFollower(journal)))
+                intake.recall((stored := _stored_ids(journal)).values())
                 if journal.checkpoint.pieces and journal.checkpoint.files.keys() - {intake.fingerprint}:
                     intake.in_open_window = _open_window(journal)
             journal.report(batch := intake.sift(whole, journal.checkpoint.files))
@@ -54,13 +59,25 @@ def listen_to_files(
         elif live.source:
             journal.commit(commands.hasten(rules()), intake.last_ids())
         else:
+            if ids := intake.last_ids():
+                journal.commit([], ids)
             pieces = commands.obey(rules())
             if intake.reaches_open_window and not lifecycle.serving.keep_open:
                 pieces += sequencer.finish(rules())
             journal.commit_last(pieces + commands.hasten(rules()), rules())
+            outdated = takewhile(lambda offset: intake.is_outdated(stored[offset]), stored)
+            journal.link.trim({IDS: max(outdated, default=-1) + 1})
     where = f"went to {journal.link.kafka.named('dead')}"
     intake.conclude(where, "run them under another --topic-prefix", must_count=not live.source)
     return True
+
+
+def _stored_ids(journal: Journal) -> dict[int, Seen]:
+    """By offset."""
+    found: dict[int, Seen] = {}
+    for record in journal.link.scan(IDS):
+        journal.dead.offer(record, lambda record: found.update({record.offset: wire.decode(Seen, record.value)}))
+    return found
 
 
 def _open_window(journal: Journal) -> pl.DataFrame:

@@ -72,7 +72,9 @@ class Input:
         self._stopped = threading.Event()
         self._rules: Callable[[], Rules] = RuleFiles(word_lists).current
         self._fingerprint = fingerprint(files, reading) if state else ""
-        self._batches = in_background(read_in_order(files, reading, growth=2)) if files else iter(())
+        self._batches: Iterator[Batch] = iter(())
+        if files:
+            self._batches = in_background(read_in_order(files, reading, growth=2, keyed=self._outlasts_files))
         # Rewrites a story message or a window for showing.
         self.shown: Callable[[Any], Any] = lambda message: message
         if "bluesky" in live.source:
@@ -123,8 +125,8 @@ class Input:
     def _history(self, sequencer: "Sequencer", report: Report) -> Iterator[list["Piece"]]:
         from upwell.live.files import FileIntake
 
-        overlap = self._live.max_lateness if self._live.source else 0
-        intake = FileIntake(self._files, self._fingerprint, sequencer, overlap)
+        intake = FileIntake(self._files, self._fingerprint, sequencer, self._live)
+        intake.recall(self.state.seen)
         if self.state.files.keys() - {self._fingerprint}:
             intake.in_open_window = self.state.in_open_window
         for whole in self._until_stopped(self._batches):
@@ -140,7 +142,7 @@ class Input:
         if self._stopped.is_set():
             return
         intake.conclude("were left out", AFRESH, must_count=not self._live.source)
-        seen = self.state.seen + intake.last_ids()
+        seen = [each for each in self.state.seen if not intake.is_outdated(each)] + intake.last_ids()
         self.state = replace(self.state, cursors=intake.cursors_after(self.state.cursors), seen=seen)
 
     def _listen(self, feeds: list[Feed], sequencer: "Sequencer", report: Report) -> Iterator[list["Piece"]]:
