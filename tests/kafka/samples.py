@@ -102,7 +102,7 @@ def samples():
         candidates = shard.rank([bag])
         stories += merge.tell(read := merge.read(clean))
         merge.hold(read)
-        window = merge.close([candidates])[-1]
+        window = merge.close(merge.list_keywords([candidates]))[-1]
         days.take(clean)
     [day] = days.take(replace(clean, posts=clean.posts[:0], closes=replace(clean.closes, ends_day=True)))
     [(label, block)] = blocks_of(0, 21, history[21])

@@ -55,7 +55,7 @@ def test_each_stage_goes_on_from_its_stored_state_and_input(folder):
     merge = Merge(RANKING, snapshot.stories)
     merge.tell(read := merge.read(stored["clean"]))
     merge.hold(read)
-    [published] = merge.close([stored["candidates"]])
+    [published] = merge.close(merge.list_keywords([stored["candidates"]]))
     assert (published["id"], published["posts"]) == (window["id"], window["posts"])
     assert published["bursts"][0]["keyword"] == window["bursts"][0]["keyword"]
     # The first release's stories were of another kind, so they are ended.

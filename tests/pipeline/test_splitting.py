@@ -61,7 +61,9 @@ def scattered(posts, ranking, rng):
             for shard, received in zip(shards, bags, strict=True):
                 shard.add(received)
             continue
-        windows += merge.close([sent(shard.rank(received)) for shard, received in zip(shards, bags, strict=True)])
+        windows += merge.close(
+            merge.list_keywords([sent(shard.rank(received)) for shard, received in zip(shards, bags, strict=True)])
+        )
         packers = [pack.Packer(ranking, Rules()) for _ in packers]
         shards = [Shard(ranking, sent(shard.state)) for shard in shards]
         merge, counter = Merge(ranking, sent(merge.state)), DayCounter(60, sent(counter.state))

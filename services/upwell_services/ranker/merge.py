@@ -129,7 +129,8 @@ class MergeJob:
         self.closing, self.days_ended = piece.closes, self.days_ended + counting.result()
 
     def _close(self, span: Span) -> None:
-        windows, days, is_replay = self.merge.close(self.candidates.take()[0]), self.days_ended, not self.recovered
+        windows = self.merge.close(self.merge.list_keywords(self.candidates.take()[0]))
+        days, is_replay = self.days_ended, not self.recovered
         markers = [own.take()[1] for own in self.clean][0]  # noqa: RUF015 (every partition must move on)
         if days:
             self.progress = replace(self.progress, day=days[-1].day, day_posts=days[-1].posts)

@@ -20,6 +20,13 @@ IDENTITY = pl.when(_MAY_BE_SHARED).then(pl.concat_str(KEY, _MARK, separator="\0"
 _BUCKET_BITS = 5
 
 
+def _identities(posts: pl.DataFrame) -> pl.Series:
+    """Each post's `IDENTITY`. Selecting that would work out the long form for all of them, where few need it."""
+    keys, shared = posts.select(KEY, shared=_MAY_BE_SHARED)
+    rows = shared.arg_true()
+    return keys.scatter(rows, posts[rows].select(IDENTITY).to_series()) if len(rows) else keys
+
+
 class Repeats:
     """Call `note` with all posts in any order, then `settle`, then `drop` with the same posts in their final order.
 
@@ -32,7 +39,7 @@ class Repeats:
         self._seen = np.empty(0, np.uint32)  # For each of those, the second hash of the post that was kept, or 0.
 
     def note(self, posts: pl.DataFrame) -> None:
-        hashes = np.sort(posts.select(IDENTITY.drop_nulls().hash(1)).to_series().to_numpy())
+        hashes = np.sort(_identities(posts).drop_nulls().hash(1).to_numpy())
         starts = np.arange(1, len(self._buckets), dtype=np.uint64) << np.uint64(64 - _BUCKET_BITS)
         for bucket, part in zip(self._buckets, np.split(hashes, hashes.searchsorted(starts)), strict=True):
             bucket.write(part.tobytes())
@@ -51,7 +58,7 @@ class Repeats:
     def drop(self, posts: pl.DataFrame) -> pl.DataFrame:
         if not len(self._repeated):
             return posts
-        ids = posts.select(IDENTITY).to_series()
+        ids = _identities(posts)
         is_first = ids.is_null() | ids.is_first_distinct()
         posts, ids = posts.filter(is_first), ids.filter(is_first)
         hashes = ids.hash(1).to_numpy()

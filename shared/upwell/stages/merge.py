@@ -1,6 +1,6 @@
 """The ranker's last step. It sees every post, tells the stories, and writes windows from the shards' candidates."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -13,7 +13,7 @@ from upwell.model.messages import Story, StoryMessage, Window
 from upwell.model.spans import Piece, Span
 from upwell.model.windows import iso
 from upwell.scoring.burstiness import Noise
-from upwell.scoring.lists import KeywordLists, ListsState
+from upwell.scoring.lists import KeywordLists, ListsState, WindowLists
 from upwell.scoring.scored import Candidates
 from upwell.scoring.second_look import Part
 from upwell.settings.detection import Ranking
@@ -54,10 +54,19 @@ class ReadPiece(NamedTuple):
     words: Words | None = None
 
 
-class Merge:
-    """Each piece goes through `read`, `tell` and `hold`, in stream order, and each span then through `close`.
+class ListedSpan(NamedTuple):
+    """A span's last piece, and by window its keyword lists and its number of posts."""
 
-    `read` has a state of its own, so it may run ahead in another thread.
+    closing: Piece
+    lists: defaultdict[int, WindowLists]
+    posts: Counter[int]
+
+
+class Merge:
+    """Each piece goes through `read`, `hold` and `tell`, in stream order. Each span then goes through
+    `list_keywords` and `close`.
+
+    `tell` and `close` share no state with the others, which may therefore run ahead in another thread.
     """
 
     def __init__(self, ranking: Ranking, state: MergeState | None = None) -> None:
@@ -98,13 +107,17 @@ class Merge:
         self._held.add(read.tokenised, read.discounted)
         self._latest = read.piece
 
-    def close(self, candidates: Sequence[Candidates]) -> list[Window]:
-        """The windows of the span whose pieces it holds. Takes the candidates of every shard."""
+    def list_keywords(self, candidates: Sequence[Candidates]) -> ListedSpan:
+        """For the span whose pieces it holds. Takes the candidates of every shard."""
         held, self._held, closing, self._latest = self._held.parts, HeldPosts(), self._latest, None
-        assert closing and closing.closes
+        assert closing
+        return ListedSpan(closing, self.lists.rank_parts(candidates, held), _posts_by_window(held))
+
+    def close(self, listed: ListedSpan) -> list[Window]:
+        """The windows of a span whose stories have been told."""
+        closing, lists, posts = listed
+        assert closing.closes
         span, size, silent_until = closing.closes, self._ranking.window, closing.silent_until
-        lists = self.lists.rank_parts(candidates, held)
-        posts = _posts_by_window(held)
         last_with_posts = span.first - 1 if self._last_with_posts is None else self._last_with_posts
         top = span.rules.adjustments.applied_to(self._ranking).top
         self._by_window.count_voices(span.last)

@@ -9,11 +9,10 @@ import numpy as np
 from upwell.model.messages import StoryMessage, Window
 from upwell.model.posts import Batch
 from upwell.model.spans import Piece
-from upwell.scoring.scored import Candidates
 from upwell.settings.detection import Filtering, Ranking, WordLists
 from upwell.stages.background import in_background
 from upwell.stages.filter import Filter
-from upwell.stages.merge import Merge, MergeState, ReadPiece
+from upwell.stages.merge import ListedSpan, Merge, MergeState, ReadPiece
 from upwell.stages.pack import Packer
 from upwell.stages.sequence import Sequencer, SequenceState
 from upwell.stages.shard import Shard, ShardState
@@ -48,7 +47,7 @@ class PipelineState:
 class _Counted(NamedTuple):
     sent: Piece
     read: ReadPiece
-    candidates: Candidates | None  # If the piece closes its span.
+    listed: ListedSpan | None  # If the piece closes its span.
 
 
 class Pipeline:
@@ -73,8 +72,7 @@ class Pipeline:
         self._open_span = list(state.open_span)
         for each in self._open_span:  # The filter and the packer keep no more than a span, and count it again.
             clean = self.filter.clean(each.piece)
-            self.merge.hold(read := ReadPiece(clean, tokenise_piece(clean), each.discounted))
-            self._pack(read)
+            self._list_keywords(ReadPiece(clean, tokenise_piece(clean), each.discounted))
         self.filter.dropped.clear()
 
     @property
@@ -93,24 +91,24 @@ class Pipeline:
 
     def _count(self, sent_and_clean: tuple[Piece, Piece]) -> _Counted:
         read = self.merge.read(sent_and_clean[1])
-        return _Counted(sent_and_clean[0], read, self._pack(read) if self._windows else None)
+        return _Counted(sent_and_clean[0], read, self._list_keywords(read) if self._windows else None)
 
-    def _pack(self, read: ReadPiece) -> Candidates | None:
-        packer = self._packer or Packer(self._ranking, read.piece.rules)
+    def _list_keywords(self, read: ReadPiece) -> ListedSpan | None:
+        packer, span = self._packer or Packer(self._ranking, read.piece.rules), read.piece.closes
         packer.add(read.tokenised)
-        self._packer = None if read.piece.closes else packer
-        return self.shard.rank([packer.close(read.piece.closes)]) if read.piece.closes else None
+        self.merge.hold(read)
+        self._packer = None if span else packer
+        return self.merge.list_keywords([self.shard.rank([packer.close(span)])]) if span else None
 
     def _publish(self, counted: _Counted) -> Results:
         stories = self.merge.tell(counted.read, self._windows)
         if not self._windows:
             return Results([], stories)
-        self.merge.hold(counted.read)
-        self._open_span.append(OpenPiece(counted.sent, counted.read.discounted))
-        if counted.candidates is None:
+        if counted.listed is None:
+            self._open_span.append(OpenPiece(counted.sent, counted.read.discounted))
             return Results([], stories)
         self._open_span = []
-        return Results(self.merge.close([counted.candidates]), stories)
+        return Results(self.merge.close(counted.listed), stories)
 
 
 def gathered(parts: Iterable[Results]) -> Results:

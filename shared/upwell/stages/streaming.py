@@ -15,7 +15,7 @@ from upwell.text.rule_files import RuleFiles
 from upwell.text.tokenised_span import TokenisedSpan, tokenise_span
 
 # How far one stage may run ahead of the next.
-POSTS_AHEAD, TEXT_BYTES_AHEAD, PIECES_AHEAD = 100_000, 24 << 20, 8
+POSTS_AHEAD, TEXT_BYTES_AHEAD, PIECES_AHEAD = 150_000, 24 << 20, 8
 
 
 def sequenced(batches: Iterable[Batch], sequencer: Sequencer, rule_files: RuleFiles) -> Iterator[Piece]:

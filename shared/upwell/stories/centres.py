@@ -157,14 +157,12 @@ def best_fit(memory: Memory, centres: Array, post: Any, sums: Array) -> tuple[in
     """The seat of the story that a post fits best, or -1, and their cosine. `sums` is all 0, before and after."""
     seat, most = -1, 0.0
     for use in range(post.first_use, post.first_use + post.words):
-        row = memory.words[memory.uses[use & (USES - 1)].word].centres
-        while row:
-            own, weight = (row - 1) // CENTRE_WORDS, centres[row - 1].weight
-            is_enough = post.second < centres[row - 1].fresh_until and weight >= MAIN_WEIGHT
-            sums[own] += max(weight, ENOUGH * is_enough)
-            if sums[own] > most:
-                seat, most = own, sums[own]
-            row = centres[row - 1].next
+        row = memory.words[np.uint64(memory.uses[use & (USES - 1)].word)].centres
+        while row > 0:  # An index that is known not to be negative is quicker.
+            own, entry = (row - 1) // CENTRE_WORDS, centres[row - 1]
+            is_enough = (post.second < entry.fresh_until) & (entry.weight >= MAIN_WEIGHT)
+            total = sums[own] = sums[own] + max(entry.weight, ENOUGH if is_enough else 0.0)
+            seat, most, row = own if total > most else seat, max(total, most), entry.next
     if seat >= 0:
         sums[:] = 0
     return seat, most / math.sqrt(max(min(post.words, USUAL_WORDS), 1))

@@ -1,4 +1,4 @@
-"""Each post's language: the platform's tag where there is one, else a detector's answer."""
+"""Each post's language: the platform's tag where there is one, else what its function words or a detector say."""
 
 from collections.abc import Callable
 from functools import cache
@@ -13,6 +13,7 @@ from upwell.model.errors import UpwellError
 from upwell.model.language_codes import NUMBERS, UNKNOWN, number_of
 from upwell.settings.detection import Filtering
 from upwell.text.copies import BareTexts
+from upwell.text.plain_english import is_plain_english
 from upwell.text.stopwords import built_in_stopwords
 
 UNWANTED = -1
@@ -43,6 +44,9 @@ def languages_of(tags: pl.Series, bare: BareTexts, filtering: Filtering) -> Arra
     if wanted:
         languages[~np.isin(languages, [UNKNOWN, *wanted])] = UNWANTED
     rows = np.flatnonzero((languages == UNKNOWN) & (bare.letters >= LETTERS_TO_DETECT))
+    if len(rows) and not wanted:
+        is_english = is_plain_english(bare.data, bare.offsets, rows)
+        languages[rows[is_english]], rows = NUMBERS["en"], rows[~is_english]
     if len(rows):
         texts = bare.texts()[rows]
         languages[rows] = _detect((texts if wanted else texts.str.head(CHARACTERS_READ)).to_list(), filtering)

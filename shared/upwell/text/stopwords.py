@@ -20,7 +20,7 @@ from upwell.text.words import tokens_of
 # its accents, and _LOOK_AGAIN says that it may be on a list with them.
 _LOOK_AGAIN, _USERS, _ENGLISH, _SURELY_ENGLISH = 1, 2, 4, 8
 # English function words that are ordinary words elsewhere, like the French "but", and so are no sign of English.
-_FALSE_FRIENDS = "a i s t am an as but can do her me more most no not once or so".split()  # noqa: SIM905
+FALSE_FRIENDS = "a i s t am an as but can do her me more most no not once or so".split()  # noqa: SIM905
 _FIRST_BYTE_BEYOND_LATIN = 0xCA
 _SMALL_A, _SMALL_Z = map(ord, "az")
 
@@ -65,7 +65,7 @@ def _stopwords_with(users: tuple[str, ...]) -> _Stopwords:
         list_of_language[NUMBERS[code]] = bit | _USERS
 
     listed = [(word, bits[code], code) for code, words in built_in.items() for word in words]
-    listed += [(word, _SURELY_ENGLISH, "en") for word in built_in["en"] if word not in _FALSE_FRIENDS]
+    listed += [(word, _SURELY_ENGLISH, "en") for word in built_in["en"] if word not in FALSE_FRIENDS]
     listed += [(word, _USERS, "und") for word in users]
     words, word_bits, codes = zip(*listed, strict=True)
     tokens, forms = tokens_of(pl.Series(words)), np.zeros((len(listed), 2), np.uint64)

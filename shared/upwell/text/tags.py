@@ -5,10 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from upwell.compiled import Array, inline, kernel, strings
+from upwell.compiled.hashing import mix
 from upwell.model.rules import Rules
 from upwell.text import characters
 from upwell.text.capitals import Cases
 from upwell.text.characters import DIGIT, LETTER, character_at
+from upwell.text.keywords import spelling_hash
 from upwell.text.marking import mark
 from upwell.text.plurals import make_singular
 from upwell.text.tokens import STOP, TAG, WEAK, Tokens, tokenise
@@ -30,14 +32,29 @@ def tag_parts(tokens: Tokens, languages: Array) -> TagParts:
     The keys are the singular keys of the same words in the same post.
     """
     tags = np.flatnonzero(tokens.flags & TAG)
-    words = tokenise(strings(*_spell_out(tokens, tags, (characters.KINDS, characters.CAPITALS))))
-    mark(words, languages[tokens.firsts.searchsorted(tags, "right") - 1].repeat(2), Rules())
+    languages = languages[tokens.firsts.searchsorted(tags, "right") - 1]
+    # The same few tags come again and again, so each is read once.
+    _, distinct, numbers = np.unique(_identities(tokens, tags, languages), return_index=True, return_inverse=True)
+    words = tokenise(strings(*_spell_out(tokens, tags[distinct], (characters.KINDS, characters.CAPITALS))))
+    mark(words, languages[distinct].repeat(2), Rules())
     make_singular(words, words.keys)
     sizes = np.diff(words.firsts)
     text = np.arange(len(sizes)).repeat(sizes)
     whole = text % 2 == 0
-    kept = (words.flags & (STOP | WEAK) == 0) & (whole == (sizes[text] == 1))
-    return TagParts(tags[text[kept] // 2], words.keys[kept], whole[kept])
+    kept = np.flatnonzero((words.flags & (STOP | WEAK) == 0) & (whole == (sizes[text] == 1)))
+    firsts = kept.searchsorted(words.firsts[::2])
+    parts = np.diff(firsts)[numbers]
+    rows = kept[np.arange(parts.sum()) + (firsts[numbers + 1] - parts.cumsum()).repeat(parts)]
+    return TagParts(tags.repeat(parts), words.keys[rows], whole[rows])
+
+
+@kernel
+def _identities(tokens: Tokens, tags: Array, languages: Array) -> Array:
+    """For each token numbered in `tags`, a hash of its spelling and of its post's language."""
+    hashes = np.empty(len(tags), np.uint64)
+    for row, tag in enumerate(tags):
+        hashes[row] = mix(mix(tokens.keys[tag], spelling_hash(tokens, tag, tag)), languages[row])
+    return hashes
 
 
 @kernel
