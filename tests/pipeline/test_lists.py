@@ -53,8 +53,8 @@ def listed(spans, discount=lambda posts: posts["text"] == "", **settings):
 def rows_of(bags):
     counts = Counter()
     for bag in bags:
-        for window, entries, own in bag.by_window():
-            counts.update({(window, entry): n for entry, n in zip(entries.tolist(), own.tolist(), strict=True)})
+        rows = zip(bag.windows.repeat(np.diff(bag.firsts)).tolist(), bag.entries.tolist(), strict=True)
+        counts.update(dict(zip(rows, bag.counts.tolist(), strict=True)))
     return counts
 
 

@@ -7,6 +7,7 @@ import pytest
 
 import upwell
 from tests.support.streams import NOON, Stream, all_keywords, keywords
+from tests.support.words import prepared
 from upwell.model.posts import APPROVE_STORY, WITHDRAW_AUTHOR, WITHDRAW_POST, WITHDRAW_STORY, as_posts
 from upwell.settings.detection import WordLists
 from upwell.stories.headlines import best_sentence, example_text
@@ -223,7 +224,7 @@ def test_the_engine_goes_on_when_its_words_and_seats_are_all_taken():
     ],
 )
 def test_a_headline_is_the_authors_own_sentence(text, headline):
-    assert best_sentence(text, {"Elmwick": 1})[1] == headline
+    assert best_sentence(prepared(text), {"Elmwick": 1})[1] == headline
 
 
 @pytest.mark.parametrize("before", [0, 20, 300])

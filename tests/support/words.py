@@ -9,6 +9,8 @@ from upwell.model.spans import Piece
 from upwell.settings.detection import Filtering
 from upwell.stages.filter import Filter
 from upwell.text.keywords import spell
+from upwell.text.own_words import own_words
+from upwell.text.prepare import prepare
 from upwell.text.tokenised_span import tokenise_piece
 from upwell.text.tokens import STOP, WEAK
 
@@ -41,3 +43,7 @@ def counted(text, **more):
 def key(word, lang="en"):
     [only] = tokenised(word, lang=lang).tokens.keys
     return only
+
+
+def prepared(text):
+    return prepare(own_words(pl.Series([text]))).item()

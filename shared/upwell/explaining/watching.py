@@ -29,6 +29,9 @@ class WatchedShard(Shard):
         self._keys = sorted(map(np.uint64, term.variants))
         self.described: dict[int, list[tuple[int, Array]]] = defaultdict(list)  # Windows and their rows, by span.
 
+    def _first_observed(self, span: Span) -> int:
+        return span.first
+
     def _observe(self, score: Score, span: Span, window: int, counted: tuple[Array, int, Array, Array]) -> None:
         memory, elapsed, entries, counts = counted
         totals = slice(entries.searchsorted(PHRASE_BIT))

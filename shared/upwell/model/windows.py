@@ -2,6 +2,7 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 DAY = 86_400
 _UNITS = {"d": DAY, "h": 3600, "m": 60, "s": 1}
@@ -47,6 +48,7 @@ def format_window(seconds: int) -> str:
     return next(f"{seconds // size}{unit}" for unit, size in _UNITS.items() if seconds % size == 0)
 
 
+@lru_cache(maxsize=16)  # One window ends when the next begins.
 def iso(seconds: int) -> str:
     """Unix seconds as ISO 8601 in UTC.
 

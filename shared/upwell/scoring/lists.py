@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from itertools import islice
 from typing import NotRequired, TypedDict
 
-import numpy as np
 import polars as pl
 
-from upwell.model.language_codes import ANY_LANGUAGE, CODES, LANGUAGE_COUNT, UNKNOWN
+from upwell.compiled import values
+from upwell.model.language_codes import ANY_LANGUAGE, CODES, UNKNOWN
 from upwell.model.messages import Burst, LanguageRanking
 from upwell.scoring.burstiness import Noise
 from upwell.scoring.habits import Habits, HabitsState
 from upwell.scoring.phrases import Keyword
 from upwell.scoring.score import Score
-from upwell.scoring.scored import Candidates, among_the_best
+from upwell.scoring.scored import Candidates, best_of_lists
 from upwell.scoring.scores import score_for
 from upwell.scoring.second_look import Part, look_up
 from upwell.settings.detection import Ranking
@@ -120,8 +120,7 @@ class KeywordLists:
 def _best(rows: pl.DataFrame, needed: int) -> pl.DataFrame:
     """The rows that one shard alone would have proposed."""
     rows = rows.with_columns(language=pl.col("entry") & int(LANGUAGE_BITS))
-    lists = rows["window"].to_numpy() * LANGUAGE_COUNT + rows["language"].to_numpy().astype(np.int64)
-    return rows.filter(among_the_best(lists, rows["score"].to_numpy(), needed))
+    return rows.filter(best_of_lists(values(rows["window"]), values(rows["entry"]), values(rows["score"]), needed))
 
 
 def _bursts(keywords: list[Keyword]) -> list[Burst]:

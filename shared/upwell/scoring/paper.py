@@ -9,8 +9,9 @@ import numpy as np
 
 from upwell.compiled import Array, kernel, values
 from upwell.model.language_codes import ANY_LANGUAGE
-from upwell.scoring.score import Arrivals, KeywordCounter, Score, Step
-from upwell.scoring.scored import SCORED, put, totals_of
+from upwell.scoring.burstiness import SAMPLES
+from upwell.scoring.score import Arrivals, KeywordCounter, Score, Steps
+from upwell.scoring.scored import SCORED, BagColumns, append, put, totals_of
 from upwell.text.keywords import LANGUAGE_BITS, LONGEST_PHRASE, PHRASE_BIT, language_of, post_keywords, scratch_for
 from upwell.text.tokenised_span import TokenisedPosts
 from upwell.text.tokens import Tokens
@@ -39,8 +40,8 @@ class Paper(Score):
 
         return count
 
-    def step(self, memory: Array, elapsed: int, entries: Array, counts: Array) -> Step:
-        return Step(*_step(memory, elapsed, entries, counts, 0))
+    def steps(self, memory: Array, last: int, bag: BagColumns) -> Steps:
+        return Steps(*_steps(memory, last, bag), samples=np.zeros((0, len(SAMPLES)), np.int64))
 
     def describe(self, memory: Array, elapsed: int, entries: Array, counts: Array, least: int) -> Array:
         rows = _step(memory, elapsed, entries, counts, least)[1]
@@ -68,6 +69,18 @@ def _occurrences(tokens: Tokens, post_firsts: Array, languages: Array, by_langua
                     size += 1
         firsts[window + 1] = size
     return entries[:size], firsts, weights
+
+
+@kernel
+def _steps(table: Array, last: int, bag: BagColumns) -> tuple[Array, Array, Array]:
+    """Returns the fields of `Steps`, without samples."""
+    (windows, firsts, entries, counts), size = bag, 0
+    rows, window_of_row = np.empty(firsts[-1] - firsts[0], SCORED), np.empty(firsts[-1] - firsts[0], np.int64)
+    for place, window in enumerate(windows):
+        start, end = firsts[place], firsts[place + 1]
+        table, rising = _step(table, window - last, entries[start:end], counts[start:end], 0)
+        size, last = append(rows, window_of_row, size, rising, window), window
+    return table, rows[:size], window_of_row[:size]
 
 
 @kernel

@@ -10,6 +10,7 @@ import polars as pl
 from upwell.compiled import Array
 from upwell.scoring.burstiness import Noise
 from upwell.scoring.phrases import Keyword
+from upwell.scoring.scored import BagColumns
 from upwell.settings.detection import Ranking
 from upwell.text.tokenised_span import TokenisedPosts
 
@@ -26,12 +27,13 @@ class Arrivals(NamedTuple):
 KeywordCounter = Callable[[TokenisedPosts, bool], Arrivals]
 
 
-class Step(NamedTuple):
-    """A shard's result for one window."""
+class Steps(NamedTuple):
+    """A shard's result for some windows."""
 
     memory: Array
     rows: Array  # Of `SCORED`: the keywords that may be listed.
-    sample: tuple[int, ...] = ()  # For `settle`, which gets those of all shards.
+    windows: Array  # That of each row.
+    samples: Array  # Rows of `burstiness.SAMPLES`. They are for `settle`, which gets those of all shards.
 
 
 class Score(ABC):
@@ -55,14 +57,15 @@ class Score(ABC):
         """In the packer: a counter for one span."""
 
     @abstractmethod
-    def step(self, memory: Array, elapsed: int, entries: Array, counts: Array) -> Step:
-        """In a shard: score the counts of a window that comes `elapsed` windows after the last one with posts."""
+    def steps(self, memory: Array, last: int, bag: BagColumns) -> Steps:
+        """In a shard: score each window of a bag in turn. The window `last` was the last one with posts before them."""
 
     @abstractmethod
     def describe(self, memory: Array, elapsed: int, entries: Array, counts: Array, least: int) -> Array:
         """For the history: a `SCORED` row for every keyword with a count of `least` or more, bursting or not.
 
-        It takes what `step` takes. The expected count is NaN where there is no past to go by.
+        It takes one window's counts, which comes `elapsed` windows after the last one with posts. The expected count
+        is NaN where there is no past to go by.
         """
 
     def settle(self, rows: pl.DataFrame, samples: Sequence[pl.DataFrame], noise: Noise) -> tuple[pl.DataFrame, Noise]:

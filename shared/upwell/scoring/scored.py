@@ -10,7 +10,7 @@ from upwell.compiled import Array, inline
 from upwell.model import wire
 from upwell.model.language_codes import LANGUAGE_COUNT
 from upwell.model.spans import Span
-from upwell.text.keywords import PHRASE_BIT
+from upwell.text.keywords import LANGUAGE_BITS, PHRASE_BIT
 
 # A window's first rows are its totals: one for each language, one over all, and this one. It repeats the total over
 # all, but release 0.1 did not write it. So it tells how much of a baseline was learned since some keys changed.
@@ -19,6 +19,9 @@ TOTALS = UNDER_TODAYS_KEYS + 1
 
 # The entry's language is the list that the row competes in.
 SCORED = np.dtype([("entry", "u8"), ("count", "i8"), ("expected", "f8"), ("dispersion", "f8"), ("score", "f8")])
+
+# The `windows`, `firsts`, `entries` and `counts` of a bag.
+BagColumns = tuple[Array, Array, Array, Array]
 
 
 @wire.tagged("Candidates")
@@ -48,6 +51,19 @@ def totals_of(entries: Array, counts: Array) -> tuple[Array, int]:
 def put(row: Any, entry: Any, count: int, expected: float, dispersion: float, score: float) -> None:
     """Fill a row of `SCORED`."""
     row.entry, row.count, row.expected, row.dispersion, row.score = entry, count, expected, dispersion, score
+
+
+@inline
+def append(rows: Array, windows: Array, size: int, more: Array, window: int) -> int:
+    """Add `more` rows of `SCORED`, all of one window, to the first `size` `rows`. Returns their new number."""
+    for row in range(len(more)):
+        rows[size + row], windows[size + row] = more[row], window
+    return size + len(more)
+
+
+def best_of_lists(windows: Array, entries: Array, scores: Array, most: int) -> Array:
+    """`among_the_best`, where each window has a list for each language."""
+    return among_the_best(windows * LANGUAGE_COUNT + (entries & LANGUAGE_BITS).astype(np.int64), scores, most)
 
 
 def among_the_best(lists: Array, scores: Array, most: int) -> Array:

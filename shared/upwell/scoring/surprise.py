@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, values
+from upwell.compiled import Array, kernel, values
 from upwell.scoring import baseline, burstiness
 from upwell.scoring.burstiness import Noise
 from upwell.scoring.phrases import Keyword, without_fragments
-from upwell.scoring.score import KeywordCounter, Score, Step
+from upwell.scoring.score import KeywordCounter, Score, Steps
+from upwell.scoring.scored import SCORED, BagColumns, append
 from upwell.scoring.voices import VoiceCounter
 from upwell.text.upgrade import keyed_anew
 
 # An upgrade is over once this share of the baseline was learned after it.
 RELEARNED = 0.98
+_SAMPLE_COLUMNS = len(burstiness.SAMPLES)
 
 
 class Surprise(Score):
@@ -29,10 +32,8 @@ class Surprise(Score):
     def counter(self) -> KeywordCounter:
         return VoiceCounter()
 
-    def step(self, memory: Array, elapsed: int, entries: Array, counts: Array) -> Step:
-        counted = memory, entries, counts
-        memory, rows = baseline.step(*counted, float(self.ranking.threshold), self.ranking.per_language)
-        return Step(memory, rows, burstiness.sample(*counted))
+    def steps(self, memory: Array, last: int, bag: BagColumns) -> Steps:
+        return Steps(*_steps(memory, bag, float(self.ranking.threshold), self.ranking.per_language))
 
     def describe(self, memory: Array, elapsed: int, entries: Array, counts: Array, least: int) -> Array:
         return baseline.judged(memory, entries, counts, least, 0.0, False)
@@ -49,6 +50,22 @@ class Surprise(Score):
 
     def listed(self, keywords: list[Keyword]) -> list[Keyword]:
         return without_fragments(keywords)
+
+
+@kernel
+def _steps(memory: Array, bag: BagColumns, threshold: float, per_language: bool) -> tuple[Array, Array, Array, Array]:
+    """Returns the fields of `Steps`."""
+    (windows, firsts, all_entries, all_counts), size = bag, 0
+    room = 2 * (firsts[-1] - firsts[0])  # Only the pages in use cost memory.
+    rows, window_of_row = np.empty(room, SCORED), np.empty(room, np.int64)
+    samples = np.empty((len(windows), _SAMPLE_COLUMNS), np.int64)
+    for place, window in enumerate(windows):
+        entries, counts = all_entries[firsts[place] : firsts[place + 1]], all_counts[firsts[place] : firsts[place + 1]]
+        for column, value in enumerate((window, *burstiness.sample(memory, entries, counts))):
+            samples[place, column] = value
+        memory, bursts = baseline.step(memory, entries, counts, threshold, per_language)
+        size = append(rows, window_of_row, size, bursts, window)
+    return memory, rows[:size], window_of_row[:size], samples
 
 
 def _allowing_for_new_keys(rows: pl.DataFrame) -> pl.DataFrame:

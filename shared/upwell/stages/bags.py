@@ -1,7 +1,6 @@
 """Bags of keywords: a span's counts, which can be split by keyword and added up."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,6 +8,7 @@ import numpy as np
 from upwell.compiled import Array, frozen, kernel
 from upwell.model import wire
 from upwell.model.spans import Span
+from upwell.scoring.scored import BagColumns
 from upwell.text.keywords import PHRASE_BIT
 
 
@@ -27,13 +27,8 @@ class Bag:
     entries: np.ndarray
     counts: np.ndarray
 
-    def columns(self) -> tuple[Array, Array, Array, Array]:
+    def columns(self) -> BagColumns:
         return frozen(self.windows), frozen(self.firsts), frozen(self.entries), frozen(self.counts)
-
-    def by_window(self) -> Iterator[tuple[int, Array, Array]]:
-        windows, firsts, entries, counts = self.columns()
-        for window, start, end in zip(windows.tolist(), firsts.tolist(), firsts[1:].tolist(), strict=False):
-            yield window, entries[start:end], counts[start:end]
 
 
 class BagSum:
@@ -103,7 +98,7 @@ def _select(
 
 
 @kernel
-def _add(windows: Array, left: tuple[Array, ...], right: tuple[Array, ...]) -> tuple[Array, Array, Array]:
+def _add(windows: Array, left: BagColumns, right: BagColumns) -> tuple[Array, Array, Array]:
     """Takes the `columns` of two bags and the windows of both. Returns their sum's `firsts`, `entries` and `counts`."""
     (a_windows, a_firsts, a_entries, a_counts), (b_windows, b_firsts, b_entries, b_counts) = left, right
     firsts = np.zeros(len(windows) + 1, np.int64)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import polars as pl
@@ -10,11 +11,10 @@ from upwell.compiled import Array, frozen
 from upwell.model.spans import Span
 from upwell.scoring.burstiness import SAMPLES
 from upwell.scoring.score import Score
-from upwell.scoring.scored import SCORED, Candidates, among_the_best
+from upwell.scoring.scored import Candidates, best_of_lists
 from upwell.scoring.scores import score_for
 from upwell.settings.detection import Ranking
 from upwell.stages.bags import Bag, BagSum
-from upwell.text.keywords import LANGUAGE_BITS
 
 # The history holds so many windows of stream time, and in each the keywords with so many voices or more.
 HISTORY_WINDOWS, HISTORY_VOICES = 288, 3
@@ -50,28 +50,30 @@ class Shard:
         bag = self._early.close(span)
         score = score_for(span.rules.adjustments.applied_to(self._ranking))
         last, memory = self.state.window, self._memory()
-        windows, found, samples = [0], [np.zeros(0, SCORED)], []
-        for window, entries, counts in bag.by_window():
-            self._observe(score, span, window, (memory, window - last, entries, counts))
-            memory, rows, sample = score.step(memory, window - last, entries, counts)
-            last, memory = window, frozen(memory)
-            if sample:
-                samples.append((window, *sample))
-            if len(rows):
-                windows.append(window)
-                found.append(
-                    rows[among_the_best(rows["entry"] & LANGUAGE_BITS, rows["score"], score.candidates_needed)]
-                )
+        windows, firsts, entries, counts = bag.columns()
+        # Windows are scored many at a time, but one by one from the first that is observed.
+        observed = range(windows.searchsorted(self._first_observed(span)), len(windows))
+        parts: list[list[Array]] = []
+        for start, end in pairwise([0, *observed, len(windows)]):
+            if parts:
+                window, own = int(windows[start]), slice(firsts[start], firsts[end])
+                self._observe(score, span, window, (memory, window - last, entries[own], counts[own]))
+            memory, *found = score.steps(memory, last, (windows[start:end], firsts[start : end + 1], entries, counts))
+            parts.append([column.copy() for column in found])  # They are slices of far larger arrays.
+            last, memory = int(windows[end - 1]) if end > start else last, frozen(memory)
         self.state = ShardState(last, memory.view(np.uint8))
-        window_of_row = pl.Series("window", np.repeat(windows, [len(rows) for rows in found]))
-        joined = np.frombuffer(b"".join(map(np.ndarray.tobytes, found)), SCORED)
-        proposed = pl.DataFrame(joined).insert_column(0, window_of_row)
+        rows, window_of_row, samples = map(np.concatenate, zip(*parts, strict=True))
+        best = best_of_lists(window_of_row, rows["entry"], rows["score"], score.candidates_needed)
+        proposed = pl.DataFrame(rows[best]).insert_column(0, pl.Series("window", window_of_row[best]))
         return Candidates(span, proposed, pl.DataFrame(samples, SAMPLES, orient="row"))
 
+    def _first_observed(self, span: Span) -> int:
+        return span.last + 1 - (HISTORY_WINDOWS if self._recorder else 0)
+
     def _observe(self, score: Score, span: Span, window: int, counted: tuple[Array, int, Array, Array]) -> None:
-        """Called before each window is scored, with what the score will get."""
-        if self._recorder and window > span.last - HISTORY_WINDOWS:
-            self._recorder(window, score.describe(*counted, HISTORY_VOICES))
+        """Called before each observed window is scored, with what `Score.describe` takes."""
+        assert self._recorder
+        self._recorder(window, score.describe(*counted, HISTORY_VOICES))
 
     def _memory(self) -> Array:
         return frozen(self.state.memory.view(score_for(self._ranking).memory))

@@ -41,7 +41,9 @@ class StoriesByWindow:
     def __init__(self, window_seconds: int, state: WindowsState | None = None) -> None:
         state = state or WindowsState()
         self._size, self._told, self._events = window_seconds, deque(state.told), deque(state.events)
-        self._stories = {each.latest.bare["story"]: each for each in deepcopy(state.stories)}
+        self._stories = {_number(each.latest.bare["story"]): each for each in deepcopy(state.stories)}
+        self._over = {number for number, story in self._stories.items() if story.over}
+        self._as_shown: dict[int, Story] = {}
         self._joinings: list[Array] = [state.joinings.view(JOINING)]
         self._voices: dict[int, dict[int, int]] = {}
 
@@ -79,46 +81,62 @@ class StoriesByWindow:
             told_now |= self._note(self._told.popleft()[1])
         while self._events and self._events[0][0] <= window:
             self._act(*self._events.popleft()[1:])
-        if not self._stories:
-            return []
         counted = self._voices.get(window, {})
-        voices = {name: counted.get(int(name.rpartition("-")[2]), 0) for name in self._stories}
         going_on = [
-            name
-            for name, story in self._stories.items()
-            if (voices[name] or name in told_now) and not story.withdrawn and not (story.over and story.shown)
+            number
+            for number in sorted(self._stories.keys() & {*counted, *told_now})
+            if not ((story := self._stories[number]).withdrawn or (story.over and story.shown))
         ]
         listed = []
-        for name in sorted(going_on, key=lambda name: -voices[name])[: most or None]:
-            story = self._stories[name]
-            listed.append(_as_story(story, "ongoing" if story.shown else "new", voices[name]))
+        for number in sorted(going_on, key=lambda number: -counted.get(number, 0))[: most or None]:
+            story = self._stories[number]
+            listed.append(shown := self._shown(number).copy())
+            shown["state"], shown["authors"] = "ongoing" if story.shown else "new", counted.get(number, 0)
             story.shown = True
-        for name in self._stories.keys() - {story["id"] for story in listed}:
-            if self._stories[name].over and not self._stories[name].shown:
-                del self._stories[name]
-        for name, story in list(self._stories.items()):
-            if story.over and name not in going_on:
-                listed.append(_as_story(self._stories.pop(name), "ended", 0))
+        for number in sorted(self._over):
+            if not (self._stories[number].shown and number in going_on):
+                ended = self._forget(number)
+                listed += [_as_story(ended, "ended")] if ended.shown else []
         return listed
 
-    def _note(self, told: Told) -> set[str]:
+    def _shown(self, number: int) -> Story:
+        """Kept, since a story is in many windows for each time that it changes."""
+        if number not in self._as_shown:
+            self._as_shown[number] = _as_story(self._stories[number], "ongoing")
+        return self._as_shown[number]
+
+    def _forget(self, number: int) -> Listed:
+        self._over.discard(number)
+        self._as_shown.pop(number, None)
+        return self._stories.pop(number)
+
+    def _note(self, told: Told) -> set[int]:
         """Returns the story, if this is news of it."""
-        name, state, is_first = told.bare["story"], told.bare["state"], "revision" not in told.bare
+        number, state, is_first = _number(told.bare["story"]), told.bare["state"], "revision" not in told.bare
+        self._as_shown.pop(number, None)
         if state == "new" and is_first:
-            self._stories[name] = Listed(told)
-        elif story := self._stories.get(name):
+            self._stories[number] = Listed(told)
+        elif story := self._stories.get(number):
             if state in ("ended", "withdrawn"):
-                story.over, story.withdrawn = True, story.withdrawn or state == "withdrawn"
+                self._end(number, state == "withdrawn")
             elif number_of(told.bare) >= number_of(story.latest.bare):
                 story.latest = told
-        return {name} if is_first and state in ("new", "update") else set()
+        return {number} if is_first and state in ("new", "update") else set()
+
+    def _end(self, number: int, withdrawn: bool) -> None:
+        story = self._stories[number]
+        story.over, story.withdrawn = True, story.withdrawn or withdrawn
+        self._over.add(number)
 
     def _act(self, action: str, name: str | None, author: str | None) -> None:
-        if action == WITHDRAW_STORY and (story := self._stories.get(name or "")):
-            story.over = story.withdrawn = True
+        if action == WITHDRAW_STORY:
+            for number, story in self._stories.items():
+                if story.latest.bare["story"] == name:
+                    self._end(number, withdrawn=True)
         elif action in (WITHDRAW_POST, WITHDRAW_AUTHOR):
             withdrawals = Withdrawals()
             withdrawals.add((name or "") if action == WITHDRAW_POST else None, author)
+            self._as_shown.clear()
             for story in self._stories.values():
                 story.latest = replace(story.latest, quotes=story.latest.quotes_left(withdrawals))
 
@@ -126,10 +144,15 @@ class StoriesByWindow:
         return np.frombuffer(b"".join(each.tobytes() for each in self._joinings), JOINING)
 
 
-def _as_story(listed: Listed, state: Literal["new", "ongoing", "ended"], voices: int) -> Story:
-    message, has_ended = listed.latest.message, state == "ended"
+def _number(story: str) -> int:
+    """A story's id ends in its number, by which the engine knows it."""
+    return int(story.rpartition("-")[2])
+
+
+def _as_story(listed: Listed, state: Literal["ongoing", "ended"]) -> Story:
+    message = listed.latest.message
     story = Story(
-        id=message["story"], state=state, headline="", title="", keywords=[], score=0.0, authors=voices, examples=[]
+        id=message["story"], state=state, headline="", title="", keywords=[], score=0.0, authors=0, examples=[]
     )
     if not listed.withdrawn:
         story["headline"], story["title"], story["keywords"] = (
@@ -139,7 +162,7 @@ def _as_story(listed: Listed, state: Literal["new", "ongoing", "ended"], voices:
         )
         if "headline_author" in message:
             story["headline_author"] = message["headline_author"]
-    if not has_ended:
+    if state != "ended":
         story["score"], story["examples"] = message["score"], message["examples"]
     if message.get("approved"):
         story["approved"] = True

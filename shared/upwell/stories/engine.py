@@ -141,12 +141,12 @@ class StoryEngine:
     def _consider(self, proposal: Proposal) -> None:
         """Tell a proposal, unless it is a habit or cannot be shown. Then it comes again when its word is used again."""
         tracker, writer, is_new = self._tracker, self._writer, proposal.seat < 0
-        if self._habits.is_usual(*proposal.runs[0]):
+        if self._is_habit(proposal.lead, proposal.second):
             if not is_new:
                 tracker.disown(proposal)
             return
         # Among a habit's posts some word will rise by chance, and the habit's own words must not vouch for it.
-        if proposal.lead_score < BARS.evidence and any(self._habits.is_usual(*run) for run in proposal.runs[1:]):
+        if proposal.lead_score < BARS.evidence and any(self._is_habit(slot, proposal.second) for slot in proposal.main):
             return
         wording = writer.wording(tracker.places(proposal), tracker.weights(proposal.shared))
         known = {} if is_new else tracker.weights((centre := tracker.centre(proposal.seat))[centre["told_at"] > -NEVER])
@@ -161,6 +161,9 @@ class StoryEngine:
                 writer.end(seat := tracker.next_ending()[1], proposal.second)
             self._stories += 1
             writer.begin(proposal, seat, self._stories, wording, keywords)
+
+    def _is_habit(self, slot: int, second: int) -> bool:
+        return self._habits.is_usual(*self._tracker.run_of(slot, second))
 
 
 def _block_list(rules: Rules) -> Rules:

@@ -9,27 +9,31 @@ LONGEST_HEADLINE, LONGEST_EXAMPLE = 140, 1000
 # A sentence shorter than this seldom says what happened.
 TELLING_LENGTH = 40
 
+# Each choice begins with a character to match, which is far quicker to rule out than a look behind.
 _SENTENCE_END = re.compile(
     r"""
-    (?<=[.!?…؟।]) (?<!\b\w\.) (?<!\b[A-Z][a-z]\.) (?<!\b(?:Mrs|Rep|Sen|Gov|Gen|Col|Sgt|Rev)\.) (?<!\bvs\.) \s+
-    | (?<=\d[-:]\d\.) \s+ | (?<=[。！？]) | \n | \s[|/]+\s
+    \s (?<=[.!?…؟।]\s) (?<!\b\w\.\s) (?<!\b[A-Z][a-z]\.\s)
+       (?<!\b(?:Mrs|Rep|Sen|Gov|Gen|Col|Sgt|Rev)\.\s) (?<!\bvs\.\s) \s*
+    | \s (?<=\d[-:]\d\.\s) \s* | \n | \s[|/]+\s
     """,
     re.VERBOSE,
 )
+_FULL_WIDTH_END = re.compile("[。！？]")
 # Where a post goes on with someone else's, as in "Wow RT @desk: ...", and credits to them.
 _PASSED_ON = re.compile(r"""(?:\b(?:RT|MT|[Vv][ií]a)\b:?\s*|["“«]\s*)@[\w.@-]+:?""")
-_OPENING_HANDLES = re.compile(r"^[^\w@＠#$]*(?:[@＠][\w.@-]+[\s:,]*)+")
+_OPENING_HANDLES = re.compile(r"[^\w@＠#$]*(?:[@＠][\w.@-]+[\s:,]*)+")
 _CLOSING_TAGS = re.compile(r"(?:\s+[#@]\w+)+\W*$")
-_LOOSE_ENDS = re.compile(r"^(?:[\s:;,!|>)\]–—]|[.-](?!\d))+|[\s:;,|(\[–—-]+$")
+_LOOSE_START, _LOOSE_END = re.compile(r"(?:[\s:;,!|>)\]–—]|[.-](?!\d))*"), " :;,|([–—-"
 
 
-def best_sentence(text: str, weights: Mapping[str, float]) -> tuple[float, str]:
+def best_sentence(prepared: str, weights: Mapping[str, float]) -> tuple[float, str]:
     """How well a post's best sentence would serve as a headline, and that sentence. `weights` are its keywords'.
 
     >>> best_sentence("@ana Wow. Power is out across Elmwick! https://example.org/1", {"Power": 1, "Elmwick": 2})[1]
     'Power is out across Elmwick!'
     """
-    passages = _PASSED_ON.split(plain_words(text))
+    text = _FULL_WIDTH_END.sub("\\g<0>\n", plain_words(prepared))
+    passages = _PASSED_ON.split(text) if "@" in text else [text]
     sentences = (_tidy(each, weights) for passage in passages for each in _SENTENCE_END.split(passage))
     return max(((_merit(each, weights), each) for each in sentences if each), default=(0.0, ""), key=lambda it: it[0])
 
@@ -39,21 +43,25 @@ def example_text(text: str, weights: Mapping[str, float]) -> str:
 
 
 def _tidy(sentence: str, weights: Mapping[str, float]) -> str:
-    sentence = _OPENING_HANDLES.sub("", sentence)
+    sentence = _after(_OPENING_HANDLES, sentence)
     if sentence.count("”") > sentence.count("“") or sentence.count("»") > sentence.count("«"):
         # A quotation ends here, or the mark means inches.
         sentence = max(re.split(r"(?<!\d)[”»]", sentence), key=lambda part: _weight(part, weights))
     if sentence.count('"') == 1:
         sentence = sentence.strip('" ')
-    bare = _CLOSING_TAGS.sub("", sentence)
+    bare = _CLOSING_TAGS.sub("", sentence) if "#" in sentence or "@" in sentence else sentence
     # "in #Elmwick" ends a sentence, while several tags only follow one.
     if len(sentence[len(bare) :].split()) > 1 and _weight(bare, weights) >= _weight(sentence, weights) / 2:
         sentence = bare
-    return _around_keywords(_LOOSE_ENDS.sub("", sentence), weights, LONGEST_HEADLINE)
+    return _around_keywords(_after(_LOOSE_START, sentence).rstrip(_LOOSE_END), weights, LONGEST_HEADLINE)
+
+
+def _after(opening: re.Pattern[str], text: str) -> str:
+    return text[found.end() :] if (found := opening.match(text)) else text
 
 
 def _weight(text: str, weights: Mapping[str, float]) -> float:
-    return sum(weight for spelling, weight in weights.items() if spelling in text)
+    return sum([weight for spelling, weight in weights.items() if spelling in text])
 
 
 def _merit(sentence: str, weights: Mapping[str, float]) -> float:

@@ -6,6 +6,7 @@ import numpy as np
 
 from upwell.compiled import Array, inline, loop
 from upwell.compiled.hashing import mix
+from upwell.stories.bars import busy_at, tired_at
 from upwell.stories.centres import (
     CENTRE_WORD,
     CENTRE_WORDS,
@@ -16,6 +17,7 @@ from upwell.stories.centres import (
     best_fit,
     drop_from_centre,
     learn,
+    row_in_centre,
 )
 from upwell.stories.memory import POSTS, WORDS, Memory, post_numbered
 from upwell.stories.rises import RISE, SEEN_SLOTS, WALKED
@@ -126,6 +128,37 @@ def absorb(
     for row in shared:
         if 2 * row.posts >= compared:
             memory.words[row.word].explained = memory.clock[0].post
+
+
+@loop
+def note_told(memory: Memory, stories: OpenStories, seat: int, main: Array, second: int) -> None:
+    """Raise the bar for the next message, above all for one of this story with a word in the slots `main`."""
+    own, status, post = stories.seats[seat], stories.status[0], memory.clock[0].post
+    own.tired, status.busy = tired_at(own, second) + 1, busy_at(status, second) + 1
+    own.told_at, own.told_post, status.busy_at = second, post, second
+    for slot in main:
+        row = row_in_centre(memory.words, stories.centres, seat, slot)
+        if row >= 0:
+            stories.centres[row].told_at, stories.centres[row].told_post = second, post
+
+
+@loop
+def disown(words: Array, stories: OpenStories, seat: int, main: Array) -> None:
+    """Take the words in the slots `main` out of a story's centre."""
+    for slot in main:
+        row = row_in_centre(words, stories.centres, seat, slot)
+        if row >= 0:
+            drop_from_centre(words, stories.centres, row)
+
+
+@loop
+def next_ending(seats: Array, never: int) -> tuple[int, int]:
+    """The second at which the next story ends, or `never`, and its seat."""
+    second, first = never, 0
+    for seat, own in enumerate(seats):
+        if own.story and own.ends < second:
+            second, first = own.ends, seat
+    return second, first
 
 
 @loop

@@ -7,12 +7,22 @@ import numpy as np
 
 from upwell.compiled import Array
 from upwell.stories.appraisal import gather
-from upwell.stories.bars import Bars, busy_at, tired_at
-from upwell.stories.centres import CENTRE_WORDS, COMPARED_POSTS, drop_from_centre
+from upwell.stories.bars import Bars
+from upwell.stories.centres import CENTRE_WORDS, COMPARED_POSTS
 from upwell.stories.memory import POSTS, empty_memory, second_of
 from upwell.stories.rises import LEAST_VOICES
 from upwell.stories.scan import DONE, PROPOSED, Arrivals, advance
-from upwell.stories.seats import JOINING, LEAST_QUIET, absorb, new_workspace, no_open_stories, vacate
+from upwell.stories.seats import (
+    JOINING,
+    LEAST_QUIET,
+    absorb,
+    disown,
+    new_workspace,
+    next_ending,
+    no_open_stories,
+    note_told,
+    vacate,
+)
 
 NEVER = 1 << 62
 
@@ -35,7 +45,8 @@ class Proposal(NamedTuple):
     evidence: float
     members: Array  # The numbers of its posts, newest first.
     shared: Array  # Rows of `SHARED_WORD`.
-    runs: list[Run]  # That of its leading word, then those of the words that most of its posts have.
+    main: Array  # The slots of the words that most of its posts have.
+    lead: int  # The slot of its leading word.
     lead_score: float  # The evidence of its leading word alone.
 
 
@@ -72,23 +83,18 @@ class Tracker:
 
     def accept(self, proposal: Proposal, seat: int) -> None:
         """Make a rise that is told part of its story, and raise the bar for the next message."""
-        stories, second, post = self.stories, proposal.second, self.memory.clock["post"][0]
-        absorb(self.memory, stories, self._work, seat, proposal.members, proposal.shared, second, True)
+        memory, stories, second = self.memory, self.stories, proposal.second
+        absorb(memory, stories, self._work, seat, proposal.members, proposal.shared, second, True)
+        note_told(memory, stories, seat, proposal.main, second)
         self._empty_logs()
-        own, centre, status, rows = (
-            stories.seats[seat],
-            self.centre(seat),
-            stories.status[0],
-            self._main_rows(proposal, seat),
-        )
-        own["tired"], status["busy"] = tired_at(own, second) + 1, busy_at(status, second) + 1
-        centre["told_at"][rows] = own["told_at"] = status["busy_at"] = second
-        centre["told_post"][rows] = own["told_post"] = post
 
     def disown(self, proposal: Proposal) -> None:
         """Take a rise's words out of its story, whose posts then no longer join it."""
-        for row in self._main_rows(proposal, proposal.seat):
-            drop_from_centre(self.memory.words, self.stories.centres, proposal.seat * CENTRE_WORDS + row)
+        disown(self.memory.words, self.stories, proposal.seat, proposal.main)
+
+    def run_of(self, slot: int, second: int) -> Run:
+        word = self.memory.words[slot]
+        return int(self.memory.keys[slot]), second_of(self.memory, word["run_from"]), second, int(word["run"])
 
     def vacate(self, seat: int) -> None:
         vacate(self.memory.words, self.stories, seat)
@@ -99,8 +105,7 @@ class Tracker:
 
     def next_ending(self) -> tuple[int, int]:
         """The second at which the next story ends, and its seat."""
-        ends = np.where(self.stories.seats["story"], self.stories.seats["ends"], NEVER)
-        return int(ends.min()), int(ends.argmin())
+        return next_ending(self.stories.seats, NEVER)
 
     def centre(self, seat: int) -> Array:
         return self.stories.centres[seat * CENTRE_WORDS : (seat + 1) * CENTRE_WORDS]
@@ -128,11 +133,6 @@ class Tracker:
         joinings, self._joinings = self._joinings, []
         return np.frombuffer(b"".join(each.tobytes() for each in joinings), JOINING)
 
-    def _main_rows(self, proposal: Proposal, seat: int) -> list[int]:
-        """The rows of a story's centre with the words that most of a proposal's posts have."""
-        main = _main_words(proposal.shared, len(proposal.members))
-        return [row for row, word in enumerate(self.centre(seat)["word"].tolist()) if word in main]
-
     def _proposal(self) -> Proposal:
         memory, work = self.memory, self._work
         row, seat, evidence, second = work.proposal[0].item()
@@ -140,22 +140,12 @@ class Tracker:
         if size == len(work.found):  # It has more voices than an appraisal needs, and the story must count them all.
             work = work._replace(found=np.zeros(POSTS, np.int64), seen=np.zeros(2 * POSTS, np.uint32))
             size, sharing, _ = gather(memory, work, self.stories.rises[row])
-        shared = work.shared[:sharing].copy()
-        rise = self.stories.rises[row]
-        runs = [self._run_of(slot, second) for slot in [rise["word"], *_main_words(shared, size)]]
-        return Proposal(seat, second, evidence, work.found[:size].copy(), shared, runs, rise["score"])
-
-    def _run_of(self, slot: int, second: int) -> Run:
-        word = self.memory.words[slot]
-        return int(self.memory.keys[slot]), second_of(self.memory, word["run_from"]), second, int(word["run"])
+        shared, rise = work.shared[:sharing].copy(), self.stories.rises[row]
+        main = shared["word"][2 * shared["posts"] >= min(size, COMPARED_POSTS)]
+        return Proposal(seat, second, evidence, work.found[:size].copy(), shared, main, rise["word"], rise["score"])
 
     def _empty_logs(self) -> None:
         joined, ran = self._work.logged.tolist()
         self._joinings += [self._work.joinings[:joined].copy()] if joined else []
         self.runs += self._work.runs[:ran].tolist()
         self._work.logged[:] = 0
-
-
-def _main_words(shared: Array, members: int) -> list[int]:
-    """The slots of the `shared` words that most of a rise's posts have."""
-    return shared["word"][2 * shared["posts"] >= min(members, COMPARED_POSTS)].tolist()

@@ -104,7 +104,9 @@ class Wording:
         uses, (posts, row) = self._uses[post], self._rows[post]
         spellings = spell_few(self._tokens, np.fromiter(uses.values(), np.int64).repeat(2).reshape(-1, 2))
         weights = dict(zip(spellings, map(self._weights.__getitem__, uses), strict=True))
-        return _Reading(posts, row, weights, *best_sentence(posts.get_column("text").item(row), weights))
+        prepared = posts.get_column("prepared").item(row)
+        text = posts.get_column("text").item(row) if prepared is None else prepared
+        return _Reading(posts, row, weights, *best_sentence(text, weights))
 
     def _say_the_same(self, post: int, other: int) -> bool:
         return len(self._words[post] & self._words[other]) >= SAME * len(self._words[post] | self._words[other])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from upwell.compiled import Array, buffers, frozen, kernel
+from upwell.compiled import Array, buffers, kernel
 from upwell.text.characters import highest_byte
 from upwell.text.rewriting import Rewrite
 
@@ -32,11 +32,6 @@ def where_hinted(texts: pl.Series, hints: Hints, rewrite: Rewrite) -> pl.Series:
     """The texts, with those rewritten that have one of the pairs. Each is read as if a line break came before it."""
     rows = _hinted(*buffers(texts), *hints)
     return texts.clone().scatter(rows, rewrite(texts[rows])) if len(rows) else texts
-
-
-def is_hinted(text: str, hints: Hints) -> bool:
-    data = np.frombuffer(text.encode(), np.uint8)
-    return len(_hinted(data, frozen(np.array([0, len(data)])), *hints)) > 0
 
 
 @kernel

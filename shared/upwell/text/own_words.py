@@ -7,7 +7,7 @@ from string import ascii_letters
 
 import polars as pl
 
-from upwell.text.hints import ANY_BYTE, byte_pairs, is_hinted, where_hinted
+from upwell.text.hints import ANY_BYTE, byte_pairs, where_hinted
 from upwell.text.markdown import without_markdown, without_quotes
 from upwell.text.markup import decoded, has_html, without_tags
 from upwell.text.rewriting import one_by_one
@@ -37,11 +37,6 @@ def own_words(texts: pl.Series, with_quotes: bool = False) -> pl.Series:
     """Texts without HTML, Markdown and quoted lines, and with each accent joined to its letter."""
     rewrite = one_by_one(partial(_rewritten, with_quotes=with_quotes))
     return where_hinted(texts, _HINTS, lambda some: rewrite(without_tags(some)))
-
-
-def own_words_of(text: str) -> str:
-    """The same for one text. Most have no markup, and then need no column to be made."""
-    return own_words(pl.Series([text])).item() if is_hinted(text, _HINTS) else text
 
 
 def _rewritten(text: str, with_quotes: bool) -> str:

@@ -7,7 +7,7 @@ import polars as pl
 
 from upwell.compiled import frozen
 from upwell.text.markup import decoded, has_html, without_tags
-from upwell.text.own_words import own_words_of
+from upwell.text.prepare import WORD_GAP
 from upwell.text.stretches import MENTION, stretches_of
 
 # Markdown's headings, and the brackets that a link stood in.
@@ -23,17 +23,17 @@ def shown_text(text: str) -> str:
     return decoded(without_tags(pl.Series([text])).item() if has_html(text) else text)
 
 
-def plain_words(text: str) -> str:
-    """The author's own sentences: no links, opening handles, quoted lines, Markdown or emoji codes. Lines are kept.
+def plain_words(prepared: str) -> str:
+    """A clean post's prepared text, without links, opening handles or emoji codes. Lines are kept.
 
-    >>> plain_words("RT @desk: **Power** is out :zap: in Elmwick, says @grid https://example.org/1")
+    >>> plain_words("RT @desk: Power is out :zap: in Elmwick, says @grid https://example.org/1")
     'Power is out in Elmwick, says @grid'
     """
-    data = own_words_of(text).encode()
+    data = prepared.replace(WORD_GAP, "").encode()
     kept, at = [], 0
     for start, end, kind in stretches_of(np.frombuffer(data, np.uint8), frozen(np.array([0, len(data)]))).tolist():
         if kind != MENTION:
             kept.append(data[at:start])
             at = end
     lines = _LEFT_OVER.sub("", b" ".join(kept).decode()).splitlines()
-    return "\n".join(" ".join(line.split()) for line in lines if line.strip())
+    return "\n".join([" ".join(words) for words in map(str.split, lines) if words])
