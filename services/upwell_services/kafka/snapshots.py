@@ -84,7 +84,7 @@ class Cadence:
 
     @property
     def due(self) -> bool:
-        return self._work > max(2, 8 * self._cost) or time.monotonic() - self._taken_at > max(5, 50 * self._cost)
+        return self._work > max(2, 16 * self._cost) or time.monotonic() - self._taken_at > max(5, 50 * self._cost)
 
     @contextmanager
     def working(self) -> Iterator[None]:

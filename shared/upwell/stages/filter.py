@@ -47,8 +47,7 @@ class Filter:
             posts, own = posts.filter(wanted), own.filter(wanted)
         if piece.closes:
             self._seen, self._seen_posts = self._seen[:0], 0
-        prepared = prepare(own).alias("prepared")
-        posts = posts.hstack([prepared.set(prepared == posts["text"], None)])  # Null where the text itself will do.
+        posts = posts.hstack([_where_changed(prepare(own), posts["text"]).alias("prepared")])
         return replace(piece, posts=_hide_blocked_asides(posts, piece.rules))
 
     def _copies(self, fingerprints: Array, windows: Array) -> Array:
@@ -61,6 +60,13 @@ class Filter:
 def split_by_author(piece: Piece, partitions: int) -> list[Piece]:
     """An author's posts share a partition, so that the partitions' counts of voices add up."""
     return split(piece, piece.posts["voice"].to_numpy(), partitions)
+
+
+def _where_changed(prepared: pl.Series, texts: pl.Series) -> pl.Series:
+    """Null where the text itself will do. It starts from nulls, since a string that is made null is still written."""
+    rows = (prepared != texts).arg_true()
+    nulls = pl.repeat(None, len(texts), dtype=pl.String, eager=True)
+    return nulls.scatter(rows, prepared[rows]) if len(rows) else nulls
 
 
 def _hide_blocked_asides(posts: pl.DataFrame, rules: Rules) -> pl.DataFrame:

@@ -174,7 +174,7 @@ class Sequencer:
 
 def split_by_text(piece: Piece, partitions: int) -> list[Piece]:
     """One piece for each partition. Copies of a text share a partition."""
-    if piece.posts.is_empty() or partitions == 1:  # Also spares a command the loading of compiled code.
+    if piece.posts.is_empty() or partitions == 1:  # No fingerprint is needed, nor the compiled code that makes them.
         return split(piece, np.zeros(len(piece.posts), np.uint64), partitions)
     fingerprints = bare_texts(piece.posts["text"]).fingerprints
     places = piece.posts["place"].to_numpy().astype(np.uint64)

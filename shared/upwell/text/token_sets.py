@@ -5,8 +5,10 @@ from itertools import accumulate
 
 import numpy as np
 
-from upwell.compiled import Array, frozen, kernel
+from upwell.compiled import Array, frozen, kernel, prefetch
 from upwell.text.tokens import Tokens
+
+_PREFETCHED = 4  # Posts.
 
 
 def posts_of(tokens: Tokens, first: int, end: int) -> Tokens:
@@ -38,19 +40,29 @@ def joined_tokens(parts: Sequence[Tokens]) -> Tokens:
 def _copied(tokens: Tokens, posts: Array) -> Tokens:
     """As `posts_at`. Of each post's text, it keeps what lies from its first token to its last."""
     firsts, bounds = np.zeros(len(posts) + 1, np.int64), np.zeros(len(posts) + 1, np.int64)
+    sources = np.empty(len(posts), np.int64)  # Where each post's text begins in `tokens.data`.
     for row, post in enumerate(posts):
+        soon = tokens.firsts[posts[min(row + _PREFETCHED, len(posts) - 1)]]
+        prefetch(tokens.starts, soon)
+        prefetch(tokens.sizes, soon)
         first, last = tokens.firsts[post], tokens.firsts[post + 1] - 1
-        length = tokens.starts[last] + tokens.sizes[last] - tokens.starts[first] if last >= first else 0
+        sources[row] = tokens.starts[first] if last >= first else 0
+        length = tokens.starts[last] + tokens.sizes[last] - sources[row] if last >= first else 0
         firsts[row + 1], bounds[row + 1] = firsts[row] + last + 1 - first, bounds[row] + length
     data, size = np.empty(bounds[-1], np.uint8), firsts[-1]
     keys, starts = np.empty(size, np.uint64), np.empty(size, tokens.starts.dtype)
     sizes, flags = np.empty(size, np.uint16), np.empty(size, np.uint8)
     for row, post in enumerate(posts):
-        shift = tokens.starts[tokens.firsts[post]] - bounds[row] if firsts[row + 1] > firsts[row] else 0
-        for position in range(bounds[row], bounds[row + 1]):
-            data[position] = tokens.data[position + shift]
-        for new in range(firsts[row], firsts[row + 1]):
-            old = new - firsts[row] + tokens.firsts[post]
+        coming = min(row + _PREFETCHED, len(posts) - 1)
+        for line in range(3):
+            prefetch(tokens.data, sources[coming] + 64 * line)
+            prefetch(tokens.keys, tokens.firsts[posts[coming]] + 8 * line)
+        shift = sources[row] - bounds[row]
+        text, copy = tokens.data[sources[row] :], data[bounds[row] : bounds[row + 1]]
+        for position in range(len(copy)):
+            copy[position] = text[position]
+        for token in range(firsts[row + 1] - firsts[row]):
+            old, new = np.uint64(tokens.firsts[post] + token), np.uint64(firsts[row] + token)
             keys[new], starts[new] = tokens.keys[old], tokens.starts[old] - shift
             sizes[new], flags[new] = tokens.sizes[old], tokens.flags[old]
     return Tokens(data, firsts, keys, starts, sizes, flags)
