@@ -17,7 +17,7 @@ from upwell.settings.reading import Reading
 from upwell.settings.relating import Relating
 from upwell_services.cli.options import option, settings
 from upwell_services.kafka.settings import Kafka, Serving, Storage
-from upwell_services.runtime.tuning import use_one_polars_thread
+from upwell_services.runtime.tuning import give_way, use_one_polars_thread
 
 if TYPE_CHECKING:
     from upwell_services.kafka.link import Link
@@ -70,6 +70,8 @@ def _run(service: str, given: Given, files: tuple[str, ...] = ()) -> bool:
 
     if service == "listener":
         _check_input(files, given)
+        if files and not given.live.source:
+            give_way()
     elif service != "dtw":
         # These scale by replicas, and their frames are too small to be worth handing to other threads.
         use_one_polars_thread()

@@ -46,6 +46,12 @@ def use_one_polars_thread() -> None:
         polars.Config.reload_env_vars()
 
 
+def give_way() -> None:
+    """For a process that only builds a backlog: the others on its machine, which work it off, get the cores first."""
+    if hasattr(os, "nice"):
+        os.nice(5)
+
+
 def collect_garbage_seldom() -> None:
     """Importing makes many objects and no garbage, and the work itself makes few objects."""
     gc.set_threshold(50_000)

@@ -38,6 +38,11 @@ def best_sentence(prepared: str, weights: Mapping[str, float]) -> tuple[float, s
     return max(((_merit(each, weights), each) for each in sentences if each), default=(0.0, ""), key=lambda it: it[0])
 
 
+def highest_merit(weight: float) -> float:
+    """That of a flawless sentence whose keywords have this weight in all."""
+    return weight + 0.01
+
+
 def example_text(text: str, weights: Mapping[str, float]) -> str:
     return _around_keywords(shown_text(text), weights, LONGEST_EXAMPLE)
 
@@ -66,7 +71,7 @@ def _weight(text: str, weights: Mapping[str, float]) -> float:
 
 def _merit(sentence: str, weights: Mapping[str, float]) -> float:
     """Its keywords' weight, lowered if it is short, cut, a question, shouted, or full of tags and handles."""
-    merit = (_weight(sentence, weights) + 0.01) * min(len(sentence.encode()) / TELLING_LENGTH, 1.0)
+    merit = highest_merit(_weight(sentence, weights)) * min(len(sentence.encode()) / TELLING_LENGTH, 1.0)
     cut = 3 * sentence.startswith("…") + sentence.endswith(("…", "..."))
     flaws = cut + 2 * ("?" in sentence[-3:]) + sentence.isupper()
     return merit * 0.85 ** (flaws + max(sentence.count("#") + sentence.count("@") - 1, 0))

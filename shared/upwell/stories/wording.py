@@ -12,7 +12,7 @@ import polars as pl
 
 from upwell.model.language_codes import CODES, UNKNOWN
 from upwell.model.messages import Example
-from upwell.stories.headlines import best_sentence, example_text
+from upwell.stories.headlines import best_sentence, example_text, highest_merit
 from upwell.stories.naming import names_of
 from upwell.stories.recent_posts import Excerpt
 from upwell.stories.words import KIND_BITS
@@ -79,10 +79,8 @@ class Wording:
 
     def quotes(self) -> list[Quote]:
         """The post with the best headline, the earliest clear one, and the most central of those that differ."""
-        centrality = [
-            sum(map(self._weights.__getitem__, uses)) / max(len(words), 6) ** 0.25
-            for uses, words in zip(self._uses, self._words, strict=True)
-        ]
+        weights = [sum(map(self._weights.__getitem__, uses)) for uses in self._uses]
+        centrality = [weight / max(len(words), 6) ** 0.25 for weight, words in zip(weights, self._words, strict=True)]
         ranked = sorted(range(len(centrality)), key=lambda post: -centrality[post])
         clear = [post for post in ranked if centrality[post] >= CLEAR * centrality[ranked[0]]]
         majority = [key for key, posts in self._posts_with.items() if 2 * posts > len(self._uses)]
@@ -91,7 +89,10 @@ class Wording:
             clear = [post for post in clear if post in with_main] or clear
             ranked = with_main + ranked
         understood = [post for post in clear if self._languages[post] == self._language] or clear
-        read = {post: self._read(post) for post in understood[:_TRIED_AS_HEADLINE]}
+        read: dict[int, _Reading] = {}
+        for post in understood[:_TRIED_AS_HEADLINE]:
+            if all(highest_merit(weights[post]) > earlier.merit for earlier in read.values()):
+                read[post] = self._read(post)
         headlined = max(read, key=lambda post: read[post].merit)
         chosen = list(dict.fromkeys([headlined, min(clear)]))
         for post in clear:
