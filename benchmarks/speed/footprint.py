@@ -7,7 +7,6 @@ from collections.abc import Sequence
 from datetime import UTC, datetime
 
 import orjson
-import psutil
 
 from benchmarks.speed.broker import await_ready, unique_name
 from benchmarks.speed.measure import Running
@@ -37,16 +36,14 @@ def measure(upwell: Sequence[object], brokers: str, posts: list[dict], window: i
         await_ready(running)
         stream = ({**post, "id": str(number)} for number, post in enumerate(itertools.cycle(posts)))
         _feed(running, stream, window)
-        root = psutil.Process(running.process.pid)
-        processes = [root, *root.children(recursive=True)]
         began, cpu, sizes = time.monotonic(), running.cpu, []
         for _ in range(WINDOWS_TIMED * window):
             _feed(running, stream, 1)
-            sizes.append(sum(process.memory_full_info().pss for process in processes))
+            sizes.append(running.proportional_megabytes)
         cores = (running.cpu - cpu) / (time.monotonic() - began)
         if running.process.poll() is not None:
             raise running.failure("stopped")
-    return [f"{statistics.median(sizes) / 1e6:,.0f}", f"{cores:.3f}"]
+    return [f"{statistics.median(sizes):,.0f}", f"{cores:.3f}"]
 
 
 def _feed(running: Running, stream, seconds: int) -> None:

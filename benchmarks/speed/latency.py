@@ -20,6 +20,7 @@ from confluent_kafka import Producer
 
 from benchmarks.data import WINDOW
 from benchmarks.speed.broker import await_ready, messages, new_topic, send, serve_all, unique_name
+from benchmarks.speed.measure import Running
 from benchmarks.speed.plan import UPWELL, Plan, table
 from tests.support.broker import Cluster
 
@@ -29,7 +30,7 @@ TICKS_A_SECOND = 20
 # A made-up event begins every so many ticks, and has one post in each of its first ticks. The first number shares no
 # factor with a second, so events begin at every point in one.
 EVENT_EVERY, EVENT_POSTS = 83, 60
-COLUMNS = ["Median s", "99th percentile s", "Worst s", "Cores, with the backlog", "Memory MB"]
+COLUMNS = ["Median s", "99th percentile s", "Worst s", "Cores, with the backlog", "Resident MB", "Proportional MB"]
 
 
 @dataclass(frozen=True)
@@ -112,17 +113,28 @@ def _flowing(plan: Plan, program: Sequence[str], window: int, output: str) -> It
                 closing(messages(cluster.bootstrap, f"{prefix}.{output}", upwell)) as published,
             ):
                 await_ready(upwell)
+                proportional = pool.submit(_peak_proportional_size, upwell, stop)
                 began, cpu = time.time(), upwell.cpu
 
                 def cells(delays: Sequence[float]) -> list[str]:
                     rare = f"{sorted(delays)[math.ceil(0.99 * len(delays)) - 1]:.2f}" if len(delays) >= 90 else ""
                     used = [f"{(upwell.cpu - cpu) / (time.time() - began):.2f}", f"{upwell.megabytes:,.0f}"]
+                    stop.set()
+                    used.append(f"{proportional.result():,.0f}")
                     return [f"{statistics.median(delays):.2f}", rare, f"{max(delays):.2f}", *used]
 
                 yield Flowing(published, first, began + (began - first) * rate / CATCH_UP_RATE + 5, cells)
         finally:
             stop.set()
         sending.result()
+
+
+def _peak_proportional_size(upwell: Running, stop: threading.Event) -> float:
+    """Sampled seldom, since it goes through every page."""
+    peak = 0.0
+    while not stop.wait(3):
+        peak = max(peak, upwell.proportional_megabytes)
+    return peak
 
 
 def _ticks(bodies: list[bytes], first: int, rate: int, with_events: bool) -> Iterator[tuple[float, list[bytes]]]:

@@ -65,6 +65,15 @@ class Running:
                 seconds += sum(process.cpu_times()[:4])
         return seconds
 
+    @property
+    def proportional_megabytes(self) -> float:
+        """The memory in use now. A page that several processes share counts once."""
+        size = 0
+        for process in self._tree:
+            with contextlib.suppress(psutil.Error):
+                size += process.memory_full_info().pss
+        return size / 1e6
+
     def failure(self, what: str) -> RuntimeError:
         return RuntimeError(f"{' '.join(self.command)} {what}:\n{self.log[-3000:]}")
 

@@ -23,14 +23,13 @@ from upwell.settings.live import Live
 from upwell.settings.reading import Reading
 from upwell_services.cli.options import Command, option
 from upwell_services.runtime.reading_meter import ReadingMeter, by_reason, say
-from upwell_services.runtime.tuning import return_free_memory
+from upwell_services.runtime.tuning import LARGE_WINDOW, return_free_memory
 
 if TYPE_CHECKING:
     from upwell.model.spans import Piece
     from upwell.stages.pipeline import Results
     from upwell.stages.saving import Saved
 
-LARGE_WINDOW = 150_000  # Posts.
 SAVE_SECONDS = 60
 
 
@@ -72,8 +71,10 @@ class Run:
         logging.getLogger("upwell").setLevel(logging.INFO)
         saved = _load(given.state) if given.state else None
         if saved:
+            if not windows and saved.ranking.score != ranking.score:
+                raise UpwellError(f"{given.state} was saved with --score {saved.ranking.score}, which has no stories")
             if not windows:  # `stories` has no flags for the keyword lists.
-                ranking = replace(_in_force(saved)[0], sensitivity=ranking.sensitivity, score=ranking.score)
+                ranking = replace(_in_force(saved)[0], sensitivity=ranking.sensitivity)
             _check_fits(saved, given, ranking)
         inputs = saved.inputs if saved else InputState() if given.state else None
         self.input = Input(given.files, given.live, given.reading, given.word_lists, inputs)

@@ -66,7 +66,8 @@ class GroupWorker:
             busy = False
             while not self.lifecycle.stopping.is_set():
                 self.lifecycle.beat(self.group)
-                self._read(0 if busy else IDLE_SECONDS)
+                # A job that has work in hand is given one record, so that a backlog stays in Kafka and not in memory.
+                self._read(*((0, 1) if busy else (IDLE_SECONDS, RECORDS_A_TURN)))
                 if self.owned is not None and not self.begun:
                     self._begin(self.owned)
                 busy = bool(self.job and self._work(self.job))
@@ -98,8 +99,8 @@ class GroupWorker:
         self.consumer.assign([self.link.at(place, offset) for place, offset in self.positions.items()])
         self.begun = True
 
-    def _read(self, timeout: float) -> None:
-        for turn in range(RECORDS_A_TURN):
+    def _read(self, timeout: float, most: int) -> None:
+        for turn in range(most):
             message = self.consumer.poll(0 if turn else timeout)
             if message is None or self.job is None:
                 return

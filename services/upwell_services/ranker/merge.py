@@ -28,6 +28,7 @@ from upwell_services.kafka.sender import Sender
 from upwell_services.runtime import metrics
 from upwell_services.runtime.lifecycle import Lifecycle
 from upwell_services.runtime.story_metrics import StoryMetrics
+from upwell_services.runtime.tuning import LARGE_WINDOW, return_free_memory
 
 CANDIDATES = "candidates", 0
 STATE = "merge-state", 0
@@ -148,6 +149,8 @@ class MergeJob:
             metrics.show_bursts(windows[-1])
             metrics.closed_until("ranker", seconds_of(windows[-1]["window_end"]))
             self.story_metrics.show_window(windows[-1])
+        if any(window["posts"] > LARGE_WINDOW for window in windows):
+            return_free_memory()
 
     def _publish(self, windows: list[Window], days: list[Day]) -> None:
         for window in windows:

@@ -9,6 +9,7 @@ from importlib.machinery import ModuleSpec
 from typing import Any, NoReturn, cast
 
 M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8
+LARGE_WINDOW = 150_000  # Posts. After such a window, it pays to `return_free_memory`.
 _HAS_GLIBC = platform.libc_ver()[0] == "glibc"
 
 _VARIABLES = {

@@ -32,16 +32,21 @@ def look_up(candidates: pl.DataFrame, parts: Sequence[Part]) -> pl.DataFrame:
     wanted = (candidates["entry"].to_numpy() & ~LANGUAGE_BITS) ^ _salts(values(candidates["window"]))
     wanted, numbers = np.unique(wanted, return_inverse=True)  # A keyword has one number in all the lists of a window.
     index, windows = index_of(wanted), np.unique(candidates["window"].to_numpy())
-    with ThreadPoolExecutor(1) as beside:  # Each search may go through all the posts, while a window's readers wait.
-        lost = beside.submit(_voices_lost, parts, wanted, index) if any(own.any() for _, own in parts) else None
-        described = _described(_first_uses(parts, windows, wanted, index))
-    rows = candidates.with_columns(number=numbers).join(described, "number")
-    if lost is None:
+    # The search goes through all the posts while a window's readers wait, so two threads share it.
+    middle = (len(parts) + 1) // 2
+    with ThreadPoolExecutor(1) as beside:
+        later = beside.submit(_first_uses, parts[middle:], windows, wanted, index)
+        uses = pl.concat(_first_uses(parts[:middle], windows, wanted, index) + later.result())
+    if len(parts) > 1:
+        uses = uses.filter(pl.int_range(pl.len()).over("number") < USES_SPELLED)
+    rows = candidates.with_columns(number=numbers).join(_described(uses), "number")
+    if not any(discounted.any() for _, discounted in parts):
         return rows.with_columns(discounted=pl.lit(0, pl.Int64))
-    return rows.join(lost.result(), ["number", "language"], "left").with_columns(pl.col("discounted").fill_null(0))
+    lost = _voices_lost(parts, wanted, index)
+    return rows.join(lost, ["number", "language"], "left").with_columns(pl.col("discounted").fill_null(0))
 
 
-def _first_uses(parts: Sequence[Part], windows: Array, wanted: Array, index: Array) -> pl.DataFrame:
+def _first_uses(parts: Sequence[Part], windows: Array, wanted: Array, index: Array) -> list[pl.DataFrame]:
     """A row a use: the keyword's number, its spelling there, and the keys of three of its words."""
     allowance, found = np.full(len(wanted), USES_SPELLED), list[pl.DataFrame]()
     for tokenised, _ in parts:
@@ -53,7 +58,7 @@ def _first_uses(parts: Sequence[Part], windows: Array, wanted: Array, index: Arr
             middle = np.where(tokens.flags[(first + last) // 2] & STOP, first, (first + last) // 2)
             words = {"first": tokens.keys[first], "middle": tokens.keys[middle], "last": tokens.keys[last]}
             found.append(pl.DataFrame({"number": numbers.copy(), "spelling": tokenised.spell(extents), **words}))
-    return pl.concat(found)
+    return found
 
 
 def _described(uses: pl.DataFrame) -> pl.DataFrame:
@@ -111,11 +116,10 @@ def _search(
     allowance, numbers, users, start = np.full(len(wanted), most), [], [], 0
     for tokenised, _ in parts:
         own = slice(*posts.searchsorted([start, start + len(tokenised.posts)]))
-        found = _find(
-            tokenised.tokens, salts[own], posts[own] - start, posts[own] - start + 1, wanted, index, allowance
-        )
+        tokens, rows = tokenised.tokens_at(posts[own] - start), np.arange(own.stop - own.start)
+        found = _find(tokens, salts[own], rows, rows + 1, wanted, index, allowance)
         numbers.append(found[0].copy())
-        users.append(found[1] + start)
+        users.append(posts[own][found[1]])
         start += len(tokenised.posts)
     return np.concatenate(numbers), np.concatenate(users)
 

@@ -44,9 +44,17 @@ class PackedPosts:
     @property
     def tokens(self) -> Tokens:
         """Without their spellings. They are unpacked anew each time."""
-        (data, _, keys, sizes, flags), entries = self._vocabulary, self._entries.astype(np.intp)
-        no_starts = np.zeros(0, np.int32)
-        return Tokens(data[:0], self._first_tokens, keys.take(entries), no_starts, sizes[:0], flags.take(entries))
+        return self._unpacked(self._first_tokens, self._entries)
+
+    def tokens_at(self, posts: Array) -> Tokens:
+        """The same, for the posts with these numbers."""
+        starts, ends = self._first_tokens[posts], self._first_tokens[posts + 1]
+        firsts = np.append(0, np.cumsum(ends - starts))
+        return self._unpacked(firsts, self._entries[np.arange(firsts[-1]) + (ends - firsts[1:]).repeat(ends - starts)])
+
+    def _unpacked(self, firsts: Array, entries: Array) -> Tokens:
+        (data, _, keys, sizes, flags), entries = self._vocabulary, entries.astype(np.intp)
+        return Tokens(data[:0], firsts, keys.take(entries), np.zeros(0, np.int32), sizes[:0], flags.take(entries))
 
     def spell(self, extents: Array) -> pl.Series:
         """Keywords, given the first and last token of each."""

@@ -11,7 +11,7 @@ from upwell.model.rules import Rules
 from upwell.model.spans import Piece, Span, joined
 from upwell.text.keywords import spell
 from upwell.text.marking import mark
-from upwell.text.token_sets import joined_tokens
+from upwell.text.token_sets import joined_tokens, posts_at
 from upwell.text.tokens import Tokens, tokenise
 
 # All that counting needs of a clean post, besides its tokens.
@@ -26,6 +26,9 @@ class TokenisedPosts:
     tokens: Tokens
     windows: Array
     firsts: Array
+
+    def tokens_at(self, posts: Array) -> Tokens:
+        return posts_at(self.tokens, posts)
 
     def spell(self, extents: Array) -> pl.Series:
         return spell(self.tokens, extents)
