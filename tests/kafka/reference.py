@@ -32,7 +32,7 @@ class Reference:
     def __init__(self, file, ranking, decisions):
         self._window, self._history = ranking.window, {}
         pipeline = Pipeline(ranking, Filtering(), PipelineState(SequenceState(decisions=decisions)))
-        pipeline.shard = Shard(ranking, recorder=self._history.__setitem__)
+        pipeline.shard = Shard(ranking, recorder=lambda window, rows: self._history.update({window: rows()}))
         pieces = sequenced(read_in_order([str(file)], Reading()), pipeline.sequencer, RuleFiles(WordLists()))
         self.windows, self.stories = gathered(pipeline.run(pieces))
         self.has_stories = pipeline.merge.lists.has_stories

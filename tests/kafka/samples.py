@@ -87,7 +87,7 @@ def sample_posts(start, end):
 def samples():
     """Each stage's state while a story is open, and the messages of the next window."""
     history, found, stories = {}, {}, []
-    sequencer, shard = Sequencer(60), Shard(RANKING, recorder=history.__setitem__)
+    sequencer, shard = Sequencer(60), Shard(RANKING, recorder=lambda window, rows: history.update({window: rows()}))
     merge, days = Merge(RANKING), DayCounter(60)
     rules, progress = Rules(("meh",), ("gems",), ("bot_1",)), Published(1, [4, 5], [6, 7], "1970-01-01", 8)
     for start, end in [(10, 21), (21, 22)]:

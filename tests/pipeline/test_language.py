@@ -30,6 +30,19 @@ def test_a_tag_is_trusted_and_the_rest_is_detected(detector):
     assert languages(posts, "en", detector=detector) == [None, "en", None, "und"]
 
 
+def test_plain_english_needs_no_detector_unless_posts_may_be_dropped(monkeypatch):
+    asked = []
+    monkeypatch.setattr(module, "_detect", lambda texts, _: asked.extend(texts) or 0)
+    plain, others = (
+        ["THE bridge and its gates", ENGLISH],
+        ["El puente está cerrado", "Mira the Batman esta noche", "bathe thereby andante"],
+    )
+    assert languages([(text, None) for text in plain + others]) == ["en"] * 2 + ["und"] * 3
+    assert asked == others
+    languages([(text, None) for text in plain], "en")
+    assert asked == others + plain
+
+
 def test_a_doubtful_post_is_kept():
     assert None not in languages([("I'm at Çamlıca Kulesi (Üsküdar, İstanbul)", None), ("#tbt #yolo", None)], "en")
 

@@ -86,6 +86,8 @@ def test_changed_settings_apply_from_the_next_window(halves, path, tmp_path):
     assert [window["posts"] for window in windows[20:]] == [210, 100, 100, 100]
     assert "saved with --window 1m" in upwell("detect", halves[1], "--state", tmp_path / "state").stderr
     assert upwell("stories", halves[1], "--state", tmp_path / "state").returncode == 0
+    upwell("detect", halves[0], "--score=paper", "--state", tmp_path / "paper")
+    assert "which has no stories" in upwell("stories", halves[1], "--state", tmp_path / "paper").stderr
 
 
 def test_stories_that_nobody_read_are_not_saved_as_told(path, tmp_path):

@@ -35,6 +35,7 @@ async def _run_shards(link: Link, lifecycle: Lifecycle, ranking: Ranking, folder
             if app.crash_reason:
                 raise app.crash_reason
             await shards.tend()
+        await shards.write_history()
     except Stopped:
         pass
     except Exception as error:

@@ -37,7 +37,8 @@ from upwell_services.runtime.lifecycle import Lifecycle, Stopped
 
 QUIET_SECONDS = 1  # With records waiting and none delivered for this long, Faust has skipped some.
 # After writing to the table, a shard lets this many times as long pass, up to a limit, before it writes again. On a
-# backlog of thin windows, most then leave the history unwritten.
+# backlog of thin windows, most then leave the history unwritten. It pauses after scoring too, which leaves the cores
+# to the merge while a window's readers wait.
 WRITING_PAUSE, LONGEST_PAUSE_SECONDS = 10, 2
 
 
@@ -116,8 +117,10 @@ class Shards:
         (bags, _), owned.bags_taken = owned.collector.take(), 0
         span = next(bag.span for bag in bags if bag.span)
         envelope = Envelope(topic="candidates", span=span.number, sender=owned.number)
+        started = time.monotonic()
         with owned.cadence.working():
             await asyncio.to_thread(lambda: self.sender.send(envelope, owned.shard.rank(bags)))
+        owned.scoring_seconds = time.monotonic() - started
         if span.ends_day or (owned.cadence.due and not owned.unsaved):
             owned.unsaved = ShardSnapshot(span.number + 1, owned.collector.resume, owned.shard.state)
         self._store_if_due(owned)
@@ -129,6 +132,7 @@ class Shards:
 
     async def _store(self, owned: OwnedShard) -> None:
         """Runs beside the next spans, which replace the shard's state and never change it."""
+        await asyncio.sleep(min(WRITING_PAUSE * owned.scoring_seconds, LONGEST_PAUSE_SECONDS))
         snapshot, started = owned.unsaved, time.monotonic()
         with self._failing_loudly():
             await self.table.write(await asyncio.to_thread(owned.take_blocks))
@@ -141,6 +145,13 @@ class Shards:
                 if owned.unsaved is snapshot:
                     owned.unsaved = None
                 await asyncio.to_thread(self._trim, owned.number, snapshot)
+
+    async def write_history(self) -> None:
+        """For when the service stops, so that `explain` finds every published window."""
+        with contextlib.suppress(TimeoutError):
+            async with asyncio.timeout(LONGEST_PAUSE_SECONDS):
+                for owned in list(self.held.values()):
+                    await self.table.write(await asyncio.to_thread(owned.take_blocks))
 
     def _save(self, number: int, snapshot: ShardSnapshot) -> None:
         self.sender.flush()

@@ -44,5 +44,5 @@ def warm_up(service: str, filtering: Filtering, ranking: Ranking) -> None:
     merge.tell(read := merge.read(piece))
     read.discounted[0] = True
     merge.hold(read)
-    merge.close(merge.list_keywords([Shard(ranking, recorder=lambda *_: None).rank(bags)]))
+    merge.close(merge.list_keywords([Shard(ranking, recorder=lambda _, describe: describe()).rank(bags)]))
     DayCounter(60).take(replace(piece, closes=piece.closes and replace(piece.closes, ends_day=True)))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -26,8 +27,8 @@ class ShardState:
     memory: np.ndarray  # The bytes of the score's `MEMORY` rows.
 
 
-# Gets a window's number, and its keywords as `Score.describe` gives them.
-Recorder = Callable[[int, Array], None]
+# Gets a window's number, and a function that gives its keywords as `Score.describe` does. It may call that later.
+Recorder = Callable[[int, Callable[[], Array]], object]
 
 
 class Shard:
@@ -73,7 +74,7 @@ class Shard:
     def _observe(self, score: Score, span: Span, window: int, counted: tuple[Array, int, Array, Array]) -> None:
         """Called before each observed window is scored, with what `Score.describe` takes."""
         assert self._recorder
-        self._recorder(window, score.describe(*counted, HISTORY_VOICES))
+        self._recorder(window, partial(score.describe, *counted, HISTORY_VOICES))
 
     def _memory(self) -> Array:
         return frozen(self.state.memory.view(score_for(self._ranking).memory))

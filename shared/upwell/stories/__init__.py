@@ -5,8 +5,8 @@ notices which of them rise (`trails`, `rises`), and lets the post join the open 
 (`centres`).
 At the end of a second, `appraisal` weighs each rise against the `bars`: it is part of a story (`likeness`), an update,
 a new story, or nothing yet.
-The `engine` drives those loops through the `tracker`. Its `writer` makes each message (`wording`, `headlines`) from the
-`recent_posts`, and keeps it in the `archive`, in case its text must be withdrawn.
+The `engine` drives those loops through the `tracker`. Its `writer` makes each message from the `recent_posts`
+(`wording`, `naming`, `headlines`), and keeps it in the `archive`, in case its text must be withdrawn.
 `tag_twins` keeps it from telling one story as a tag and again in words.
 `by_window` and `summary` show the same stories as of a window's or a period's end.
 """
