@@ -64,7 +64,7 @@ class Score(ABC):
     def describe(self, memory: Array, elapsed: int, entries: Array, counts: Array, least: int) -> Array:
         """For the history: a `SCORED` row for every keyword with a count of `least` or more, bursting or not.
 
-        It takes one window's counts, which comes `elapsed` windows after the last one with posts. The expected count
+        It takes the counts of a window that comes `elapsed` windows after the last one with posts. The expected count
         is NaN where there is no past to go by.
         """
 

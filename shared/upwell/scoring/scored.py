@@ -74,8 +74,9 @@ def among_the_best(lists: Array, scores: Array, most: int) -> Array:
     """
     kept = np.ones(len(scores), np.bool_)
     if 0 < most < len(scores):
-        names, sizes = np.unique(lists, return_counts=True)
-        for name in names[sizes > most]:
-            own = scores[rows := lists == name]
+        order = np.argsort(lists, kind="stable")
+        bounds = np.concatenate([[0], np.flatnonzero(np.diff(lists[order])) + 1, [len(lists)]])
+        for long in np.flatnonzero(np.diff(bounds) > most):
+            own = scores[rows := order[bounds[long] : bounds[long + 1]]]
             kept[rows] = own >= np.partition(own, -most)[-most]
     return kept
