@@ -43,6 +43,18 @@ def test_plain_english_needs_no_detector_unless_posts_may_be_dropped(monkeypatch
     assert asked == others + plain
 
 
+@pytest.mark.parametrize(
+    ("rest", "code"),
+    [
+        ("を初めて観ました。とても長い映画でしたが、感動しました", "ja"),
+        ("сегодня вечером будем смотреть до самого утра, приходите", "ru"),
+        ("c'est vraiment le meilleur film que j'ai jamais vu de ma vie", "fr"),
+    ],
+)
+def test_an_english_title_does_not_make_a_post_english(rest, code):
+    assert languages([(f"Gone with the Wind {rest}", None)]) == [code]
+
+
 def test_a_doubtful_post_is_kept():
     assert None not in languages([("I'm at Çamlıca Kulesi (Üsküdar, İstanbul)", None), ("#tbt #yolo", None)], "en")
 

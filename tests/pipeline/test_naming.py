@@ -33,6 +33,11 @@ def test_words_are_shown_as_people_mostly_wrote_them(words, texts, expected):
     assert names(words, *texts) == expected
 
 
+def test_a_tag_that_holds_two_words_does_not_use_up_the_second():
+    tokens = tokenised("＃ElmwickFlood", "Elmwick, Flood", "Elmwick, Flood").tokens
+    assert names_of(tokens, 2, [(0, 0), (1, 0), (0, 1), (1, 2), (0, 3), (1, 4)]) == ["Elmwick", "Flood"]
+
+
 def test_only_the_best_are_shown():
     words = [f"word{number}" for number in range(40)]
     assert names(" ".join(words), ", ".join(words), ", ".join(reversed(words))) == words[:KEYWORDS]

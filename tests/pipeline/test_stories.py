@@ -7,7 +7,7 @@ import pytest
 
 import upwell
 from tests.support.streams import NOON, Stream, all_keywords, keywords
-from tests.support.words import prepared
+from tests.support.words import own
 from upwell.model.posts import APPROVE_STORY, WITHDRAW_AUTHOR, WITHDRAW_POST, WITHDRAW_STORY, as_posts
 from upwell.settings.detection import WordLists
 from upwell.stories.headlines import best_sentence, example_text
@@ -216,6 +216,8 @@ def test_the_engine_goes_on_when_its_words_and_seats_are_all_taken():
             "Dr. Osk says that Elmwick has no power",
         ),
         ("Marks &amp; Spencer shuts in #Elmwick", "Marks & Spencer shuts in #Elmwick"),
+        ("【#北京暴雨#】Elmwick今天下午停电了", "【#北京暴雨#】Elmwick今天下午停电了"),
+        ("#北京暴雨# Elmwick has no power", "#北京暴雨# Elmwick has no power"),
         ("12” of rain floods Elmwick", "12” of rain floods Elmwick"),
         ("Elmwick win the cup final 2-1. Saw it at work", "Elmwick win the cup final 2-1."),
         ("-40 degrees in Elmwick", "-40 degrees in Elmwick"),
@@ -224,7 +226,7 @@ def test_the_engine_goes_on_when_its_words_and_seats_are_all_taken():
     ],
 )
 def test_a_headline_is_the_authors_own_sentence(text, headline):
-    assert best_sentence(prepared(text), {"Elmwick": 1})[1] == headline
+    assert best_sentence(own(text), {"Elmwick": 1})[1] == headline
 
 
 @pytest.mark.parametrize("before", [0, 20, 300])

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.support.words import counted, key, prepared, spellings, tokenised
+from tests.support.words import counted, key, own, spellings, tokenised
 from upwell.model.rules import Rules
 from upwell.text.markup import html_text
 from upwell.text.shown import plain_words, shown_text
@@ -143,7 +143,7 @@ def test_shown_text_is_what_a_reader_saw():
     assert shown_text("<p>one</p><blockquote>two<br>three</blockquote>") == "one\n> two\n> three"
     assert shown_text("a&#27;[2J<U+001B>") == "a[2J\ufffd"
     assert html_text(pl.Series(["<p>&amp;lt; <b>x</b></p>", None])).to_list() == ["&lt; x", None]
-    assert plain_words(prepared("@ada # Big **news** :zap: (a.org)\n> quoted\nsays @bob")) == "Big news\nsays @bob"
+    assert plain_words(own("@ada # Big **news** :zap: (a.org)\n> quoted\nsays @bob")) == "Big news\nsays @bob"
 
 
 @pytest.mark.parametrize(
@@ -216,4 +216,4 @@ def test_a_post_is_read_in_a_batch_as_it_is_alone(texts):
 
     alone = [read([text]) for text in texts]
     assert read(texts) == tuple([item for each in alone for item in each[part]] for part in (0, 1))
-    assert all(isinstance(plain_words(prepared(text)), str) for text in texts)
+    assert all(isinstance(plain_words(own(text)), str) for text in texts)

@@ -9,8 +9,7 @@ from upwell.model.spans import Piece
 from upwell.settings.detection import Filtering
 from upwell.stages.filter import Filter
 from upwell.text.keywords import spell
-from upwell.text.own_words import own_words
-from upwell.text.prepare import prepare
+from upwell.text.prepare import unprepared
 from upwell.text.tokenised_span import tokenise_piece
 from upwell.text.tokens import STOP, WEAK
 
@@ -45,5 +44,5 @@ def key(word, lang="en"):
     return only
 
 
-def prepared(text):
-    return prepare(own_words(pl.Series([text]))).item()
+def own(text):
+    return unprepared(*cleaned(text).posts["text", "prepared"].row(0))

@@ -35,7 +35,7 @@ async def _run_shards(link: Link, lifecycle: Lifecycle, ranking: Ranking, folder
             if app.crash_reason:
                 raise app.crash_reason
             await shards.tend()
-        await shards.write_history()
+        await shards.finish()
     except Stopped:
         pass
     except Exception as error:

@@ -48,7 +48,7 @@ class Shards:
         self.sender = Sender(link)
         self.dead = DeadLetters(self.sender, "ranker", lifecycle.serving.poison_limit)
         self.held: dict[int, OwnedShard] = {}
-        self.busy = False
+        self.busy, self.finishing = False, asyncio.Event()
         self.worked_at = time.monotonic()
         table: Any = app.Table("counts", key_type=bytes, value_type=bytes, recovery_buffer_size=8)
         self.table: Counts = table.tumbling(ranking.window).table
@@ -132,7 +132,11 @@ class Shards:
 
     async def _store(self, owned: OwnedShard) -> None:
         """Runs beside the next spans, which replace the shard's state and never change it."""
-        await asyncio.sleep(min(WRITING_PAUSE * owned.scoring_seconds, LONGEST_PAUSE_SECONDS))
+        pause = min(WRITING_PAUSE * owned.scoring_seconds, LONGEST_PAUSE_SECONDS)
+        with contextlib.suppress(TimeoutError):
+            await asyncio.wait_for(self.finishing.wait(), pause)
+        if self.held.get(owned.number) is not owned:  # It has moved to another replica meanwhile.
+            return
         snapshot, started = owned.unsaved, time.monotonic()
         with self._failing_loudly():
             await self.table.write(await asyncio.to_thread(owned.take_blocks))
@@ -146,12 +150,16 @@ class Shards:
                     owned.unsaved = None
                 await asyncio.to_thread(self._trim, owned.number, snapshot)
 
-    async def write_history(self) -> None:
-        """For when the service stops, so that `explain` finds every published window."""
+    async def finish(self) -> None:
+        """Write the history before the service stops, so that `explain` finds every published window."""
+        self.finishing.set()
         with contextlib.suppress(TimeoutError):
             async with asyncio.timeout(LONGEST_PAUSE_SECONDS):
                 for owned in list(self.held.values()):
-                    await self.table.write(await asyncio.to_thread(owned.take_blocks))
+                    while owned.unwritten or (owned.storing and not owned.storing.done()):
+                        owned.write_after = 0.0
+                        self._store_if_due(owned)  # It lets only one task write for a shard at a time.
+                        await asyncio.sleep(0.01)
 
     def _save(self, number: int, snapshot: ShardSnapshot) -> None:
         self.sender.flush()

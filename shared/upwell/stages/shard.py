@@ -53,10 +53,9 @@ class Shard:
         last, memory = self.state.window, self._memory()
         windows, firsts, entries, counts = bag.columns()
         # Windows are scored many at a time, but one by one from the first that is observed.
-        observed = range(windows.searchsorted(self._first_observed(span)), len(windows))
-        parts: list[list[Array]] = []
-        for start, end in pairwise([0, *observed, len(windows)]):
-            if parts:
+        unobserved, parts = int(windows.searchsorted(self._first_observed(span))), []
+        for start, end in pairwise([0, *range(unobserved, len(windows) + 1)]):
+            if unobserved <= start < end:
                 window, own = int(windows[start]), slice(firsts[start], firsts[end])
                 self._observe(score, span, window, (memory, window - last, entries[own], counts[own]))
             memory, *found = score.steps(memory, last, (windows[start:end], firsts[start : end + 1], entries, counts))

@@ -26,13 +26,15 @@ _CLOSING_TAGS = re.compile(r"(?:\s+[#@]\w+)+\W*$")
 _LOOSE_START, _LOOSE_END = re.compile(r"(?:[\s:;,!|>)\]–—]|[.-](?!\d))*"), " :;,|([–—-"
 
 
-def best_sentence(prepared: str, weights: Mapping[str, float]) -> tuple[float, str]:
-    """How well a post's best sentence would serve as a headline, and that sentence. `weights` are its keywords'.
+def best_sentence(own: str, weights: Mapping[str, float]) -> tuple[float, str]:
+    """How well a post's best sentence would serve as a headline, and that sentence.
+
+    It takes the post's `own_words`, and the `weights` of its keywords.
 
     >>> best_sentence("@ana Wow. Power is out across Elmwick! https://example.org/1", {"Power": 1, "Elmwick": 2})[1]
     'Power is out across Elmwick!'
     """
-    text = _FULL_WIDTH_END.sub("\\g<0>\n", plain_words(prepared))
+    text = _FULL_WIDTH_END.sub("\\g<0>\n", plain_words(own))
     passages = _PASSED_ON.split(text) if "@" in text else [text]
     sentences = (_tidy(each, weights) for passage in passages for each in _SENTENCE_END.split(passage))
     return max(((_merit(each, weights), each) for each in sentences if each), default=(0.0, ""), key=lambda it: it[0])

@@ -47,10 +47,12 @@ def _named(tokens: Tokens, words: int, uses: Array, particles: Array) -> Array:
         if posts_with[word] and size < _NAMED:
             found = _runs_with(word, tokens.flags, word_at, posts_with, runs)
             found = _keep_usual_phrase(runs[:found], word_at, posts_with)
-            if not found:
-                found = _runs_of_one(word, uses, runs)
-            for token in range(runs[0].first, runs[0].last + 1):
-                posts_with[word_at[token] if word_at[token] >= 0 else word] = 0  # It is taken.
+            if found:
+                for token in range(runs[0].first, runs[0].last + 1):
+                    if word_at[token] >= 0:
+                        posts_with[word_at[token]] = 0  # It is taken.
+            else:
+                found, posts_with[word] = _runs_of_one(word, uses, runs), 0
             found = _with_particle(tokens, runs[:found], particles)
             usual = runs[_usual_spelling(tokens, runs[:found], hashes)]
             named[size, 0], named[size, 1], size = usual.first, usual.last, size + 1

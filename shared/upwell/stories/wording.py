@@ -17,6 +17,7 @@ from upwell.stories.naming import names_of
 from upwell.stories.recent_posts import Excerpt
 from upwell.stories.words import KIND_BITS
 from upwell.text.keywords import spell_few
+from upwell.text.prepare import unprepared
 from upwell.text.token_sets import joined_tokens, posts_at
 
 EXAMPLES = 3
@@ -105,9 +106,8 @@ class Wording:
         uses, (posts, row) = self._uses[post], self._rows[post]
         spellings = spell_few(self._tokens, np.fromiter(uses.values(), np.int64).repeat(2).reshape(-1, 2))
         weights = dict(zip(spellings, map(self._weights.__getitem__, uses), strict=True))
-        prepared = posts.get_column("prepared").item(row)
-        text = posts.get_column("text").item(row) if prepared is None else prepared
-        return _Reading(posts, row, weights, *best_sentence(text, weights))
+        own = unprepared(posts.get_column("text").item(row), posts.get_column("prepared").item(row))
+        return _Reading(posts, row, weights, *best_sentence(own, weights))
 
     def _say_the_same(self, post: int, other: int) -> bool:
         return len(self._words[post] & self._words[other]) >= SAME * len(self._words[post] | self._words[other])

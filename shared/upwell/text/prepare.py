@@ -1,5 +1,6 @@
 """Finds the words of scripts that are written without spaces, a slow step that the filter does once for all."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from icu4py.breakers import WordBreaker
 
 from upwell.compiled import Array, buffers, strings
 from upwell.text.hints import byte_pairs, where_hinted
+from upwell.text.own_words import own_words
 
 # Counts as a space, and is left out of spellings.
 WORD_GAP = "\x1f"
@@ -22,6 +24,7 @@ _BLOCKS: Any = _IS_UNSPACED.reshape(16, 64, 64).any(axis=2)
 _HINTS = byte_pairs(
     *((bytes([0xE0 + lead]), bytes((0x80 + np.flatnonzero(row)).tolist())) for lead, row in enumerate(_BLOCKS))
 )
+_HAS_UNSPACED = re.compile(f"[{_UNSPACED}]")
 _WEIBO_TAG = f"([#＃][0-9A-Za-z]*[{_UNSPACED}][0-9A-Za-z{_UNSPACED}]*)[#＃]"  # The second sign starts no other tag.
 _TAG_SO_FAR = r"[#＃][\w·･゠〜～〃゛゜]*$"
 _TAG_GOES_ON = r"^[\w·･゠〜～〃゛゜]*$"
@@ -30,6 +33,13 @@ _TAG_GOES_ON = r"^[\w·･゠〜～〃゛゜]*$"
 def prepare(own: pl.Series) -> pl.Series:
     """Texts that went through `own_words`, as the tokeniser should see them."""
     return where_hinted(own, _HINTS, lambda some: _segmented(some.str.replace_all(_WEIBO_TAG, "${1} ")))
+
+
+def unprepared(text: str, prepared: str | None) -> str:
+    """A clean post's `own_words`. Most posts have them at hand, since `prepare` changes only unspaced scripts."""
+    if prepared is None:
+        return text
+    return own_words(pl.Series([text])).item() if _HAS_UNSPACED.search(prepared) else prepared
 
 
 def _unspaced_characters(data: Array) -> Array:

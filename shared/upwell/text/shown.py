@@ -7,7 +7,6 @@ import polars as pl
 
 from upwell.compiled import frozen
 from upwell.text.markup import decoded, has_html, without_tags
-from upwell.text.prepare import WORD_GAP
 from upwell.text.stretches import MENTION, stretches_of
 
 # Markdown's headings, and the brackets that a link stood in.
@@ -23,13 +22,13 @@ def shown_text(text: str) -> str:
     return decoded(without_tags(pl.Series([text])).item() if has_html(text) else text)
 
 
-def plain_words(prepared: str) -> str:
-    """A clean post's prepared text, without links, opening handles or emoji codes. Lines are kept.
+def plain_words(own: str) -> str:
+    """A post's `own_words`, without links, opening handles or emoji codes. Lines are kept.
 
     >>> plain_words("RT @desk: Power is out :zap: in Elmwick, says @grid https://example.org/1")
     'Power is out in Elmwick, says @grid'
     """
-    data = prepared.replace(WORD_GAP, "").encode()
+    data = own.encode()
     kept, at = [], 0
     for start, end, kind in stretches_of(np.frombuffer(data, np.uint8), frozen(np.array([0, len(data)]))).tolist():
         if kind != MENTION:
