@@ -87,6 +87,16 @@ class TestTwoRankers:
         assert len(hooks) == 12, "a method no longer overrides one of Faust's"
 
 
+def test_a_pipeline_that_exits_when_done_has_written_its_history(brokers, tmp_path):
+    file = streams.write(tmp_path / "posts.jsonl", list(streams.posts(5, 6000, days=2)))
+    with Pipeline(brokers, tmp_path, window=f"{WINDOW}s") as pipeline:
+        assert pipeline.run("serve", "all", file, "--exit-when-done").returncode == 0
+        windows = [window for window in pipeline.printed("detect", file) if window["posts"]]
+        starts = [int(datetime.fromisoformat(window["window_start"]).timestamp()) for window in windows]
+        for term in streams.WORDS[:8]:  # Some in each shard.
+            assert list(history.HistoryReader(link_to(pipeline)).counts(term)) == starts
+
+
 def test_a_snapshot_in_a_released_changelog_is_loaded_and_later_trimmed(brokers, tmp_path):
     pipeline = Pipeline(brokers, tmp_path)
     for topic in (CHANGELOG, STATE, "dead"):
