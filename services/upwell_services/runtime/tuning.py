@@ -20,10 +20,12 @@ _VARIABLES = {
 
 
 class _Unwanted:
-    """Makes SciPy and pandas fail to import. Numba and Arrow would load them if installed, slowly and for no use."""
+    """Makes some modules fail to import. Numba and Arrow would load them if they could, slowly and for no use."""
+
+    NAMES = "scipy", "pandas", "pyarrow._azurefs", "pyarrow._gcsfs", "pyarrow._hdfs", "pyarrow._s3fs"
 
     def find_spec(self, name: str, *_: object, **__: object) -> ModuleSpec | None:
-        return ModuleSpec(name, cast(Any, self)) if name in ("scipy", "pandas") else None
+        return ModuleSpec(name, cast(Any, self)) if name in self.NAMES else None
 
     def create_module(self, spec: ModuleSpec) -> NoReturn:
         raise ModuleNotFoundError(f"Upwell's commands do not load {spec.name}", name=spec.name)
