@@ -70,8 +70,21 @@ class Trial:
             for timer in self.timers:
                 timer.join()
             (self.folder / "hurry").touch()
-            self._compare()
+            try:
+                self._compare()
+            except AssertionError as error:
+                error.add_note(self._health())
+                raise
         return in_flow
+
+    def _health(self):
+        """Shows which replica holds the pipeline up, if one does."""
+        return "\n".join(
+            f"{each.log_file.name}: exit {each.process.poll()}, ready {each.get('/readyz')[0]}, "
+            f"live {each.get('/healthz')[0]}, {each.metric('upwell_consumer_lag_records')} records behind"
+            for name in WORKERS
+            for each in self.replicas[name]
+        )
 
     def _compare(self):
         pipeline = self.pipeline
